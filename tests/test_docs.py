@@ -34,12 +34,20 @@ def anchors_of(page):
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if script_of(page)], ids=lambda page: page.stem)
-def test_the_commands_run(page, tmp_path):
+def scripts():
+    """Each page's commands, and those of every released manual where they have changed since."""
+    released = sorted(ROOT.glob("tests/releases/*/manual/*.sh"))
+    names = {text_of(path): f"{path.parents[1].name}-{path.stem}" for path in released}
+    names |= {script_of(page): page.stem for page in PAGES}
+    return [pytest.param(script, id=name) for script, name in names.items() if script]
+
+
+@pytest.mark.parametrize("script", scripts())
+def test_the_commands_run(script, tmp_path):
     require("avr-gcc", "avrdude", "cc")
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     environment = {**os.environ, "PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]}
-    command = ["bash", "-euo", "pipefail", "-c", script_of(page)]
+    command = ["bash", "-euo", "pipefail", "-c", script]
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
 

@@ -1,0 +1,1 @@
+hhv flash coal-daf --board uno --port sim
