@@ -13,7 +13,7 @@ import numpy as np
 from sklearn.linear_model import LinearRegression
 from xgboost import XGBRegressor
 
-from hhv_codegen.model import Model
+from hhv_codegen.model.model import Model
 from hhv_trainer import TableOptions, load, read_dataset, train
 from hhv_trainer.chemistry.correlations import CORRELATIONS
 from hhv_trainer.dataset import Dataset

@@ -14,7 +14,7 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
-from hhv_codegen.model import Model
+from hhv_codegen.model.model import Model
 from hhv_codegen.model_file import save_model
 from hhv_trainer import TableOptions, read_dataset, train
 from hhv_trainer.card import card_text

@@ -12,7 +12,7 @@ from benchmarks.generated_c.cases import CASES, load_table
 from benchmarks.generated_c.peers import peers_of
 from benchmarks.targets import TARGETS, Function, Run, run
 from hhv_codegen.arrays import Floats, Singles
-from hhv_codegen.compiler import Compiled, Options, compile_model
+from hhv_codegen.compiler.choose_layout import Compiled, Options, compile_model
 from hhv_codegen.importers import import_model
 
 _TIMED_ROWS = 254

@@ -9,9 +9,9 @@ import m2cgen
 import numpy as np
 
 from benchmarks.targets import Function
-from hhv_codegen.c_text import float_literal
+from hhv_codegen.c.literals import float_literal
 from hhv_codegen.importers import terms_of
-from hhv_codegen.terms import Network
+from hhv_codegen.model.terms import Network
 
 # Importing emlearn makes NumPy raise on every floating-point warning; leaving this block undoes that.
 with np.errstate():

@@ -6,9 +6,9 @@ from typing import Any
 
 import msgspec
 
+from hhv_codegen.atomic_write import write_text
 from hhv_codegen.errors import InputError
-from hhv_codegen.files import write_text
-from hhv_codegen.model import Model
+from hhv_codegen.model.model import Model
 
 FORMAT = 1
 MAX_FILE_BYTES = 256 << 20

@@ -13,9 +13,9 @@ from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
 from hhv_codegen.boards import Board, find_board
-from hhv_codegen.compiler import Compiled, Options, compile_models
+from hhv_codegen.compiler.choose_layout import Compiled, Options, compile_models
 from hhv_codegen.errors import BudgetError, ToolError
-from hhv_codegen.model import Model
+from hhv_codegen.model.model import Model
 from hhv_host import pio
 from hhv_host.applications import find_application
 from hhv_host.avr_stack import most_stack

@@ -6,8 +6,8 @@ from contextlib import ExitStack, closing, contextmanager
 from numpy.typing import ArrayLike
 
 from hhv_codegen.errors import BudgetError, DeviceError
-from hhv_codegen.model import Model
-from hhv_codegen.program import Answers
+from hhv_codegen.integer.program import Answers
+from hhv_codegen.model.model import Model
 from hhv_host.applications import find_application
 from hhv_host.client import Client, LineSettings
 from hhv_host.link import SilentDeviceError

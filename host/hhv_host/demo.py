@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import hhv_trainer
-from hhv_codegen.compiler import Compiled
+from hhv_codegen.compiler.choose_layout import Compiled
 from hhv_codegen.errors import ToolError
-from hhv_codegen.model import Model
+from hhv_codegen.model.model import Model
 from hhv_host.build import Firmware, build_firmware, compile_for_firmware
 from hhv_host.flashing import upload, verify_firmware
 from hhv_host.verification import Verification

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from hhv_codegen.arrays import Singles
 from hhv_codegen.errors import DeviceError, InputError
-from hhv_codegen.model import Model
-from hhv_codegen.program import Answers
+from hhv_codegen.integer.program import Answers
+from hhv_codegen.model.model import Model
 from hhv_host.client import Answer, Description, DeviceModel, LineSettings
 from hhv_host.frames import request_frame
 from hhv_host.link import BAUD, MAX_FRAME, Link

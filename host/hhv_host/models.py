@@ -5,10 +5,10 @@ from pathlib import Path
 
 from hhv_codegen.arrays import Floats
 from hhv_codegen.errors import InputError
-from hhv_codegen.importers.imported import model_of
-from hhv_codegen.importers.saved import read_saved
-from hhv_codegen.importers.source import Source
-from hhv_codegen.model import Model
+from hhv_codegen.importers.imported_terms import Source
+from hhv_codegen.importers.saved_files import read_saved
+from hhv_codegen.importers.to_model import model_of
+from hhv_codegen.model.model import Model
 from hhv_trainer.loading import BUILT_INS, load
 
 

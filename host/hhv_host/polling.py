@@ -4,8 +4,8 @@ import numpy as np
 
 from hhv_codegen.arrays import Ints, Singles
 from hhv_codegen.errors import DeviceError
-from hhv_codegen.model import Model
-from hhv_codegen.program import Answers
+from hhv_codegen.integer.program import Answers
+from hhv_codegen.model.model import Model
 from hhv_host.client import Client, Description, DeviceModel
 from hhv_trainer import progress
 

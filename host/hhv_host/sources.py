@@ -10,10 +10,10 @@ from importlib.metadata import version
 import numpy as np
 
 from hhv_codegen.boards import Board
-from hhv_codegen.compiler import Compiled
+from hhv_codegen.c.jinja_environment import environment
+from hhv_codegen.compiler.choose_layout import Compiled
 from hhv_codegen.errors import InputError
-from hhv_codegen.model import Model
-from hhv_codegen.rendering import environment
+from hhv_codegen.model.model import Model
 from hhv_host.applications import Application
 from hhv_host.tools import FIRMWARE
 

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from hhv_codegen.arrays import Bools, Floats, Ints, Singles
-from hhv_codegen.compiler import twin_for
+from hhv_codegen.compiler.choose_layout import twin_for
+from hhv_codegen.compiler.probe_vectors import probe_vectors
 from hhv_codegen.errors import InputError
-from hhv_codegen.model import Model
-from hhv_codegen.probes import probe_vectors
-from hhv_codegen.program import Answers, Program
-from hhv_codegen.status import Status
+from hhv_codegen.integer.program import Answers, Program
+from hhv_codegen.model.model import Model
+from hhv_codegen.model.status import Status
 from hhv_host.client import Client, Description, DeviceModel
 from hhv_host.polling import holdings, poll
 from hhv_trainer.metrics import score

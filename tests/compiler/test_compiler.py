@@ -5,12 +5,12 @@ import pytest
 from msgspec.structs import replace
 
 from hhv_codegen.boards import BOARDS
-from hhv_codegen.compiler import Options, compile_model, compile_models, twin_for
+from hhv_codegen.compiler.choose_layout import Options, compile_model, compile_models, twin_for
+from hhv_codegen.compiler.probe_vectors import probe_vectors
 from hhv_codegen.errors import BudgetError, InputError
-from hhv_codegen.importers.trees import forest_of
-from hhv_codegen.model import Constraint, Input, Model, Target
-from hhv_codegen.probes import probe_vectors
-from hhv_codegen.terms import LEAF
+from hhv_codegen.importers.join_trees import forest_of
+from hhv_codegen.model.model import Constraint, Input, Model, Target
+from hhv_codegen.model.terms import LEAF
 from tests.generated.drawn import KINDS, draw_model, tree
 
 

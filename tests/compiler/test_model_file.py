@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from hhv_codegen.atomic_write import replacing
 from hhv_codegen.errors import InputError
-from hhv_codegen.files import replacing
 from hhv_codegen.model_file import load_model, save_model
 from tests.generated.drawn import KINDS, draw_model, draw_rows
 

@@ -5,11 +5,11 @@ from itertools import product
 import numpy as np
 import pytest
 
-from hhv_codegen.importers.trees import forest_of
-from hhv_codegen.trees import tight_bound
-from hhv_codegen.trees.grid import grid_of
-from hhv_codegen.trees.leaves import round_leaves
-from hhv_codegen.trees.shape import in_preorder, merged
+from hhv_codegen.importers.join_trees import forest_of
+from hhv_codegen.integer.trees import tight_bound
+from hhv_codegen.integer.trees.rearrange import in_preorder, merged
+from hhv_codegen.integer.trees.round_leaves import round_leaves
+from hhv_codegen.integer.trees.threshold_grid import grid_of
 from tests.generated.drawn import tree
 
 

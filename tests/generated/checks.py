@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchmarks.targets import TARGETS, Function, run
-from hhv_codegen.probes import probe_vectors
+from hhv_codegen.compiler.probe_vectors import probe_vectors
 from tests.generated.drawn import draw_rows
 from tests.support import require
 

@@ -6,12 +6,12 @@ import numpy as np
 from msgspec.structs import replace
 
 from hhv_codegen.arrays import FLOAT32_MAX
-from hhv_codegen.importers.folding import fold_inputs
-from hhv_codegen.importers.imported import model_of
-from hhv_codegen.importers.source import Source
-from hhv_codegen.importers.trees import Tree, forest_of, pull_back
-from hhv_codegen.model import Constraint, Interval
-from hhv_codegen.terms import Forest, HingeSum, KernelSum, Linear, Network, Polynomial
+from hhv_codegen.importers.imported_terms import Source
+from hhv_codegen.importers.join_trees import Tree, forest_of, pull_back
+from hhv_codegen.importers.to_model import model_of
+from hhv_codegen.model.affine_folding import fold_inputs
+from hhv_codegen.model.model import Constraint, Interval
+from hhv_codegen.model.terms import Forest, HingeSum, KernelSum, Linear, Network, Polynomial
 
 TRAINING_RANGES = np.array(
     [

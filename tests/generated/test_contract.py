@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from benchmarks.targets import RUNNABLE, TARGETS, Function, compile_only
-from hhv_codegen.compiler import Options, compile_model
-from hhv_codegen.status import Status
+from hhv_codegen.compiler.choose_layout import Options, compile_model
+from hhv_codegen.model.status import Status
 from tests.generated.checks import (
     SANITIZERS,
     STRICT_C,

@@ -9,14 +9,14 @@ import pytest
 from sklearn.datasets import make_friedman1
 from xgboost import XGBRegressor
 
-from hhv_codegen.compiler import Options, compile_model
+from hhv_codegen.compiler.choose_layout import Options, compile_model
 from hhv_codegen.errors import BudgetError
 from hhv_codegen.importers import import_model
-from hhv_codegen.importers.imported import model_of
-from hhv_codegen.importers.source import Source
-from hhv_codegen.importers.trees import Tree, forest_of
+from hhv_codegen.importers.imported_terms import Source
+from hhv_codegen.importers.join_trees import Tree, forest_of
+from hhv_codegen.importers.to_model import model_of
+from hhv_codegen.model.terms import KernelSum, Network
 from hhv_codegen.model_file import save_model
-from hhv_codegen.terms import KernelSum, Network
 from tests.generated.checks import STRICT_C, assert_twins_bits, assert_within_bound
 from tests.generated.drawn import tree
 from tests.support import hhv_json, require

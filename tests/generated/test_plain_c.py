@@ -12,9 +12,9 @@ from sklearn.tree import DecisionTreeRegressor
 from xgboost import XGBRegressor
 
 from benchmarks.targets import Function, run
+from hhv_codegen.c.m2cgen_backend import plain_function
 from hhv_codegen.errors import UnsupportedModelError
 from hhv_codegen.importers import import_model
-from hhv_codegen.plain_c import plain_function
 from tests.importers.samples import beside_thresholds, table, with_gaps
 from tests.support import require
 

@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 
 from hhv_codegen.boards import find_board
-from hhv_codegen.compiled import Compiled
-from hhv_codegen.emit import Code
-from hhv_codegen.importers.imported import model_of
-from hhv_codegen.importers.source import Source
-from hhv_codegen.importers.trees import forest_of
-from hhv_codegen.layouts import LAYOUTS
-from hhv_codegen.lowering import lower
+from hhv_codegen.c.emit import Code
+from hhv_codegen.compiler.compiled import Compiled
+from hhv_codegen.importers.imported_terms import Source
+from hhv_codegen.importers.join_trees import forest_of
+from hhv_codegen.importers.to_model import model_of
+from hhv_codegen.integer.layouts import LAYOUTS
+from hhv_codegen.integer.lower import lower
 from tests.generated.checks import SANITIZERS, STRICT_C, assert_twins_bits, assert_within_bound, errors_of
 from tests.generated.drawn import draw_model, tree
 

@@ -5,9 +5,9 @@ import subprocess
 import numpy as np
 
 from hhv_codegen.boards import find_board
-from hhv_codegen.compiler import Options, compile_models
-from hhv_codegen.model import Input, Interval, Model, Target
-from hhv_codegen.terms import Linear
+from hhv_codegen.compiler.choose_layout import Options, compile_models
+from hhv_codegen.model.model import Input, Interval, Model, Target
+from hhv_codegen.model.terms import Linear
 from hhv_host.applications import find_application
 from hhv_host.meter.panel import Panel
 from hhv_host.sources import c_names, firmware_sources

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hhv_codegen.terms import Forest
+from hhv_codegen.model.terms import Forest
 
 
 def table(rows=200, seed=0):

@@ -13,7 +13,7 @@ from xgboost import XGBRegressor
 from hhv_codegen.arrays import FLOAT32_MAX
 from hhv_codegen.errors import InputError
 from hhv_codegen.importers import import_model
-from hhv_codegen.status import Status
+from hhv_codegen.model.status import Status
 from tests.importers.samples import beside_thresholds, table, with_gaps
 
 NAMES = ["carbon", "sulfur", "cold", "step"]

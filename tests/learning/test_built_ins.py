@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import hhv_trainer
-from hhv_codegen.compiler import Options, compile_model
+from hhv_codegen.compiler.choose_layout import Options, compile_model
 from hhv_codegen.errors import InputError
-from hhv_codegen.status import Status
+from hhv_codegen.model.status import Status
 from hhv_trainer.chemistry.correlations import CORRELATIONS
 from hhv_trainer.loading import BUILT_INS
 from recipes.built_in import RECIPES

@@ -7,8 +7,8 @@ from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 
 from hhv_codegen.errors import BudgetError
-from hhv_codegen.model import Target
-from hhv_codegen.terms import LEAF
+from hhv_codegen.model.model import Target
+from hhv_codegen.model.terms import LEAF
 from hhv_trainer.families import FAMILIES, find_family
 from hhv_trainer.families.base import Task
 from hhv_trainer.families.boosting import BoostedTrees, TunedBoosting

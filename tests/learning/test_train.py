@@ -7,9 +7,9 @@ import pytest
 
 import hhv_trainer
 from hhv_codegen.boards import BOARDS
-from hhv_codegen.compiler import Options, compile_model
+from hhv_codegen.compiler.choose_layout import Options, compile_model
 from hhv_codegen.errors import InputError, ToolError
-from hhv_codegen.status import Status
+from hhv_codegen.model.status import Status
 from hhv_host.applications import find_application
 from hhv_trainer.budget import FIRMWARE_BYTES
 from hhv_trainer.chemistry.correlations import CORRELATIONS

@@ -10,9 +10,9 @@ import tty
 
 import numpy as np
 
-from hhv_codegen.importers.trees import Tree, forest_of
-from hhv_codegen.model import Constraint, Input, Interval, Model, Target
-from hhv_codegen.terms import Linear
+from hhv_codegen.importers.join_trees import Tree, forest_of
+from hhv_codegen.model.model import Constraint, Input, Interval, Model, Target
+from hhv_codegen.model.terms import Linear
 from hhv_host.build import build_image
 from hhv_host.tools import cached, mirror, run_tool
 from tests.support import require

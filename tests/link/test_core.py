@@ -7,7 +7,7 @@ import zlib
 import numpy as np
 import pytest
 
-from hhv_codegen.status import Status
+from hhv_codegen.model.status import Status
 from hhv_host.build import build_firmware
 from hhv_host.frames import END, START, FrameReader, reply_body, request_frame
 from hhv_host.sources import folder_sources

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from benchmarks.link import FaultyLine, device_on
+from hhv_codegen.compiler.probe_vectors import probe_vectors
 from hhv_codegen.errors import DeviceError, InputError
-from hhv_codegen.probes import probe_vectors
 from hhv_host import Device
 from hhv_host.build import build_firmware
 from hhv_host.frames import START, request_frame

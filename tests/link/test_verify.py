@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from hhv_codegen.compiler import Options, compile_model
+from hhv_codegen.compiler.choose_layout import Options, compile_model
 from hhv_host import Device
 from hhv_host.build import build_firmware
 from hhv_host.virtual import start_board

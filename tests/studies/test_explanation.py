@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from hhv_codegen.importers import import_model
-from hhv_codegen.model import Input, Model, Target
+from hhv_codegen.model.model import Input, Model, Target
 from hhv_trainer.explanation import explain
 from hhv_trainer.explanation.shapley import coalition_values, shapley_values
 from tests.studies.reference import cases

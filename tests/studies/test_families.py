@@ -9,7 +9,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
 
 from hhv_codegen.errors import InputError
-from hhv_codegen.terms import LEAF
+from hhv_codegen.model.terms import LEAF
 from hhv_trainer.families import m5, random_forest
 from hhv_trainer.families.grids import GridBoosting, GridNetwork, GridSvm
 from hhv_trainer.families.least_squares import LeastSquares

@@ -5,7 +5,7 @@ import io
 
 import numpy as np
 
-from hhv_codegen.model import Input, Interval, Model, Target
+from hhv_codegen.model.model import Input, Interval, Model, Target
 from hhv_trainer.chemistry.closure import closure_constraints
 from hhv_trainer.chemistry.correlations import CORRELATIONS
 from hhv_trainer.chemistry.quantities import possible_range

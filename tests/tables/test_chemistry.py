@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from hhv_codegen.terms import Linear, Polynomial
+from hhv_codegen.model.terms import Linear, Polynomial
 from hhv_trainer.chemistry.bases import total_moisture
 from hhv_trainer.chemistry.closure import closure_constraints
 from hhv_trainer.chemistry.correlations import CORRELATIONS, applicable

@@ -5,9 +5,9 @@ import dataclasses
 from msgspec.structs import replace
 
 from hhv_codegen.boards import find_board
-from hhv_codegen.compiler import Compiled, Options, compile_model
+from hhv_codegen.compiler.choose_layout import Compiled, Options, compile_model
 from hhv_codegen.errors import BudgetError
-from hhv_codegen.model import Model
+from hhv_codegen.model.model import Model
 from hhv_trainer.families.base import Terms
 
 # What the largest firmware application takes without its models, with a little to spare.

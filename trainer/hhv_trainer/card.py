@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from hhv_codegen.model import Constraint, Model
-from hhv_codegen.terms import LEAF, Forest, HingeSum, KernelSum, Linear, Network, Polynomial, Term
+from hhv_codegen.model.model import Constraint, Model
+from hhv_codegen.model.terms import LEAF, Forest, HingeSum, KernelSum, Linear, Network, Polynomial, Term
 from hhv_trainer.wording import aligned, span_text, target_label, unit_and_basis, weighted_sum
 
 

@@ -10,8 +10,8 @@ from scipy import special
 
 from hhv_codegen.arrays import Floats, Ints
 from hhv_codegen.errors import InputError
-from hhv_codegen.model import Model, Range
-from hhv_codegen.status import Status
+from hhv_codegen.model.model import Model, Range
+from hhv_codegen.model.status import Status
 from hhv_trainer.chemistry.bases import BASES
 from hhv_trainer.chemistry.quantities import is_fuel_model
 from hhv_trainer.findings import Finding, summarise

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from hhv_codegen.arrays import Bools, Floats, Ints
-from hhv_codegen.model import Constraint, Range, Target
+from hhv_codegen.model.model import Constraint, Range, Target
 from hhv_trainer.chemistry.closure import closure_constraints
 from hhv_trainer.chemistry.quantities import QUANTITIES, is_heating_value, possible_range
 from hhv_trainer.findings import Finding, summarise

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from hhv_codegen.arrays import Floats
-from hhv_codegen.model import Interval
+from hhv_codegen.model.model import Interval
 
 LEVEL = 0.95
 # With fewer errors than this, even the largest is exceeded more often than the level allows.

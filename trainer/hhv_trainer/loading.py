@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from hhv_codegen.errors import InputError
-from hhv_codegen.model import Model
+from hhv_codegen.model.model import Model
 from hhv_codegen.model_file import load_model
 
 BUILT_INS = ("coal", "coal-daf", "coal-proximate", "biomass")

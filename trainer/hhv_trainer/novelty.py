@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from scipy.linalg import null_space
 
 from hhv_codegen.arrays import Floats
-from hhv_codegen.model import Constraint, Range
+from hhv_codegen.model.model import Constraint, Range
 
 _MOST_PATTERNS = 2
 _FEWEST_ROWS = 40

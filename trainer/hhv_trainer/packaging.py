@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from hhv_codegen.arrays import Floats
-from hhv_codegen.model import Input, Model, widened
+from hhv_codegen.model.model import Input, Model, widened
 from hhv_trainer.chemistry.quantities import is_heating_value
 from hhv_trainer.dataset import Dataset
 from hhv_trainer.families.base import Terms

@@ -11,8 +11,8 @@ import polars as pl
 
 from hhv_codegen.arrays import Floats, Ints, Singles
 from hhv_codegen.errors import InputError
-from hhv_codegen.model import Model
-from hhv_codegen.status import Status
+from hhv_codegen.model.model import Model
+from hhv_codegen.model.status import Status
 from hhv_trainer.chemistry.bases import BASES
 from hhv_trainer.chemistry.quantities import is_fuel_model
 from hhv_trainer.chemistry.units import ENERGY_UNITS
@@ -25,7 +25,7 @@ from hhv_trainer.tables.samples import Samples, read_samples
 from hhv_trainer.tables.writing import refuse_overwrite, write_table
 
 if TYPE_CHECKING:
-    from hhv_codegen.program import Answers
+    from hhv_codegen.integer.program import Answers
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from sklearn.base import clone
 from hhv_codegen.arrays import Floats, Ints
 from hhv_codegen.boards import find_board
 from hhv_codegen.errors import InputError
-from hhv_codegen.model import Model
+from hhv_codegen.model.model import Model
 from hhv_codegen.model_file import save_model
 from hhv_trainer import progress
 from hhv_trainer.budget import FlashBudget

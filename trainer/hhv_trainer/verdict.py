@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hhv_codegen.arrays import Floats, Ints
-from hhv_codegen.model import Target
+from hhv_codegen.model.model import Target
 from hhv_trainer.chemistry.correlations import applicable
 from hhv_trainer.chemistry.quantities import is_heating_value
 from hhv_trainer.dataset import Dataset

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from decimal import ROUND_CEILING, Context
 
-from hhv_codegen.model import Range, Target
+from hhv_codegen.model.model import Range, Target
 from hhv_trainer.chemistry.bases import BASES
 
 

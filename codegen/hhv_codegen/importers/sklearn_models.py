@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from hhv_codegen.arrays import Floats
-from hhv_codegen.importers.source import name_of, unsupported
-from hhv_codegen.importers.trees import Tree, forest_of
-from hhv_codegen.terms import Forest, KernelSum, Linear, Network
+from hhv_codegen.importers.imported_terms import name_of, unsupported
+from hhv_codegen.importers.join_trees import Tree, forest_of
+from hhv_codegen.model.terms import Forest, KernelSum, Linear, Network
 
 
 def _require_one_output(estimator: Any, outputs: int) -> None:

@@ -17,10 +17,10 @@ from sklearn.preprocessing import (
 )
 
 from hhv_codegen.arrays import Floats, Singles
-from hhv_codegen.importers.folding import fold_inputs
-from hhv_codegen.importers.source import Source, name_of, unsupported
-from hhv_codegen.importers.trees import pull_back
-from hhv_codegen.terms import Forest, Linear, Polynomial, Term
+from hhv_codegen.importers.imported_terms import Source, name_of, unsupported
+from hhv_codegen.importers.join_trees import pull_back
+from hhv_codegen.model.affine_folding import fold_inputs
+from hhv_codegen.model.terms import Forest, Linear, Polynomial, Term
 
 _SCALERS = "StandardScaler, MinMaxScaler, MaxAbsScaler and RobustScaler"
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from hhv_codegen.arrays import Floats
 from hhv_codegen.errors import InputError
-from hhv_codegen.importers.source import Source, name_of, unsupported
-from hhv_codegen.importers.trees import Tree, forest_of
-from hhv_codegen.terms import Linear, Term
+from hhv_codegen.importers.imported_terms import Source, name_of, unsupported
+from hhv_codegen.importers.join_trees import Tree, forest_of
+from hhv_codegen.model.terms import Linear, Term
 
 # The objectives whose prediction is the plain sum of the leaves.
 _IDENTITY_OBJECTIVES = {

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from hhv_codegen.errors import InputError
 
 if TYPE_CHECKING:
-    from hhv_codegen.model import Model
+    from hhv_codegen.model.model import Model
     from hhv_host.client import Client, LineSettings
     from hhv_host.virtual import VirtualBoard
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from hhv_codegen.files import replacing
+from hhv_codegen.atomic_write import replacing
 from hhv_host.build import build_firmware
 from hhv_host.cli.device_options import APP, BOARD
 from hhv_host.cli.device_text import firmware_record, firmware_text

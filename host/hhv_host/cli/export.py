@@ -8,7 +8,7 @@ import click
 
 from hhv_codegen.api import compile_export, write_export
 from hhv_codegen.boards import BOARDS
-from hhv_codegen.compiler import Compiled
+from hhv_codegen.compiler.choose_layout import Compiled
 from hhv_host.cli.export_options import ExportSettings, export_options
 from hhv_host.cli.outcome import Outcome, command
 from hhv_host.models import model_name, open_model

@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 import click
 
-from hhv_codegen.compiler import Options
-from hhv_codegen.model import Model
+from hhv_codegen.compiler.choose_layout import Options
+from hhv_codegen.model.model import Model
 from hhv_host.models import open_models
 
 _OPTIONS = (

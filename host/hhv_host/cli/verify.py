@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from hhv_codegen.errors import InputError
-from hhv_codegen.model import Model
+from hhv_codegen.model.model import Model
 from hhv_host.cli.device_options import APP, BOARD, line_options, port_option
 from hhv_host.cli.device_text import verification_text
 from hhv_host.cli.outcome import Outcome, command, say

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from hhv_codegen.errors import DeviceError
-from hhv_codegen.model import Model
+from hhv_codegen.model.model import Model
 from hhv_host.applications import find_application
 from hhv_host.connection import SIMULATED, connect
 from hhv_host.device import Device

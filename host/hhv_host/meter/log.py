@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from hhv_codegen.atomic_write import replacing
 from hhv_codegen.errors import DeviceError, InputError
-from hhv_codegen.files import replacing
 from hhv_host.device import Device
 from hhv_host.meter.prompts import QUANTITIES
 from hhv_trainer.tables.writing import csv_text

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from hhv_codegen.model import Model
+from hhv_codegen.model.model import Model
 from hhv_trainer.chemistry.closure import rest_of_analysis
 
 # In the order of meter_models.h, which is that of the prompts and of a stored reading.

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Mapping
 
+from hhv_codegen.c.jinja_environment import environment
 from hhv_codegen.errors import InputError
-from hhv_codegen.model import Model
-from hhv_codegen.rendering import environment
+from hhv_codegen.model.model import Model
 from hhv_host.meter.prompts import BALLAST, QUANTITIES, prompts_for, quantity_of
 from hhv_trainer.chemistry.quantities import COMPOSITION, is_fuel_model
 

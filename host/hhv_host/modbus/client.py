@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from hhv_codegen.arrays import Singles
 from hhv_codegen.errors import DeviceError, InputError
-from hhv_codegen.status import Status
+from hhv_codegen.model.status import Status
 from hhv_host.client import Answer, Description, DeviceModel, LineSettings
 from hhv_host.modbus.rtu import Master, NoReplyError, RefusedError
 from hhv_host.ports import open_port

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hhv_codegen.terms import LEAF, Forest, HingeSum, KernelSum, Linear, Network, Polynomial
+from hhv_codegen.model.terms import LEAF, Forest, HingeSum, KernelSum, Linear, Network, Polynomial
 
 HERE = Path(__file__).parent
 BIOMASS = HERE.parents[2] / "trainer" / "hhv_trainer" / "data" / "biomass.csv"

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from hhv_codegen.model import Constraint
+from hhv_codegen.model.model import Constraint
 from hhv_trainer.chemistry.bases import inert_parts
 from hhv_trainer.chemistry.quantities import PROXIMATE, ULTIMATE
 

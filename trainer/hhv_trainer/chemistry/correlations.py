@@ -11,7 +11,7 @@ import numpy as np
 
 from hhv_codegen.arrays import Floats
 from hhv_codegen.errors import InputError
-from hhv_codegen.terms import Linear, Polynomial
+from hhv_codegen.model.terms import Linear, Polynomial
 from hhv_trainer.chemistry.bases import MOIST_BASES, dry_share
 from hhv_trainer.chemistry.closure import rest_of_analysis
 from hhv_trainer.chemistry.units import ENERGY_UNITS

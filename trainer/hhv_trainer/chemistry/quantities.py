@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from hhv_codegen.model import Model, Range, Target
+from hhv_codegen.model.model import Model, Range, Target
 from hhv_trainer.chemistry.bases import BASES
 
 

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hhv_codegen.arrays import Floats
-from hhv_codegen.model import Model
-from hhv_codegen.status import Status
-from hhv_codegen.terms import Forest
+from hhv_codegen.model.model import Model
+from hhv_codegen.model.status import Status
+from hhv_codegen.model.terms import Forest
 from hhv_trainer.explanation.shapley import are_exact, shapley_values
 
 

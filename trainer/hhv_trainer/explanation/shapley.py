@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from hhv_codegen.arrays import Bools, Floats
-from hhv_codegen.terms import Forest, HingeSum, KernelSum, Linear, Network, Polynomial, Term
+from hhv_codegen.model.terms import Forest, HingeSum, KernelSum, Linear, Network, Polynomial, Term
 from hhv_trainer.explanation.trees import forest_values
 
 # Past this many inputs, the coalitions of a network or a model tree are sampled, not counted out.

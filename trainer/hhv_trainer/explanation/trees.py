@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hhv_codegen.arrays import Bools, Floats, Ints
-from hhv_codegen.terms import LEAF, Forest
+from hhv_codegen.model.terms import LEAF, Forest
 
 # Walks begun at once: enough to hide NumPy's overhead, and few enough to stay in the processor's cache.
 _WALKS = 1 << 13

@@ -10,8 +10,8 @@ from sklearn.base import clone
 
 from hhv_codegen.arrays import Floats, Ints
 from hhv_codegen.errors import BudgetError
-from hhv_codegen.model import Target
-from hhv_codegen.terms import LEAF, Forest
+from hhv_codegen.model.model import Target
+from hhv_codegen.model.terms import LEAF, Forest
 from hhv_trainer import progress
 from hhv_trainer.chemistry.quantities import is_heating_value
 from hhv_trainer.families import blend, find_family

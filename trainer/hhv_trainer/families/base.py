@@ -12,8 +12,8 @@ from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from hhv_codegen.arrays import Floats, Ints
-from hhv_codegen.model import Target
-from hhv_codegen.terms import Term
+from hhv_codegen.model.model import Target
+from hhv_codegen.model.terms import Term
 
 if TYPE_CHECKING:
     from hhv_trainer.search import SearchResult

@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.base import clone
 
 from hhv_codegen.arrays import Floats, Ints
-from hhv_codegen.importers.folding import fold_output
-from hhv_codegen.terms import Linear
+from hhv_codegen.model.affine_folding import fold_output
+from hhv_codegen.model.terms import Linear
 from hhv_trainer.families import find_family
 from hhv_trainer.families.base import Fits, Task, TermRegressor, Terms
 

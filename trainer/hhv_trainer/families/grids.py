@@ -13,7 +13,7 @@ from sklearn.svm import SVR
 from hhv_codegen.arrays import Floats, Ints
 from hhv_codegen.errors import InputError
 from hhv_codegen.importers import terms_of
-from hhv_codegen.importers.folding import fold_inputs, fold_output
+from hhv_codegen.model.affine_folding import fold_inputs, fold_output
 from hhv_trainer import progress
 from hhv_trainer.families.base import Task, TermRegressor, Terms, evaluate, standardise
 from hhv_trainer.families.network import TanhNetwork

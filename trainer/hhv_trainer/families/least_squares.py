@@ -3,7 +3,7 @@
 import numpy as np
 
 from hhv_codegen.arrays import Floats, Ints
-from hhv_codegen.terms import Linear
+from hhv_codegen.model.terms import Linear
 from hhv_trainer.families.base import Task, TermRegressor, Terms, standardise
 
 # An analysis sums to 100, so one direction holds only rounding. Directions this faint get no weight.

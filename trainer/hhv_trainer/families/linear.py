@@ -6,7 +6,7 @@ import numpy as np
 
 from hhv_codegen.arrays import Floats, Ints
 from hhv_codegen.errors import InputError
-from hhv_codegen.terms import Linear, Polynomial
+from hhv_codegen.model.terms import Linear, Polynomial
 from hhv_trainer.families.base import Task, TermRegressor, Terms, standardise
 from hhv_trainer.families.robust import huber_weights
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from hhv_codegen.arrays import Floats, Ints
-from hhv_codegen.terms import LEAF, Forest, floor_to_float32
+from hhv_codegen.model.terms import LEAF, Forest, floor_to_float32
 from hhv_trainer.families.base import Task, TermRegressor, Terms
 
 _FEWEST_ROWS_TO_SPLIT = 4

@@ -8,7 +8,7 @@ import numpy as np
 
 from hhv_codegen.arrays import Floats, Ints
 from hhv_codegen.errors import InputError
-from hhv_codegen.terms import HingeSum
+from hhv_codegen.model.terms import HingeSum
 from hhv_trainer.families.base import Task, TermRegressor, Terms
 
 # What generalised cross-validation charges for choosing a knot, in parameters.

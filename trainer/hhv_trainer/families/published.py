@@ -4,7 +4,7 @@ import numpy as np
 
 from hhv_codegen.arrays import Floats, Ints
 from hhv_codegen.errors import InputError
-from hhv_codegen.terms import Term
+from hhv_codegen.model.terms import Term
 from hhv_trainer.chemistry.bases import BASES
 from hhv_trainer.chemistry.correlations import CORRELATIONS
 from hhv_trainer.chemistry.quantities import is_heating_value

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 
 from hhv_codegen.boards import BOARDS
-from hhv_codegen.compiler import Options, compile_model
+from hhv_codegen.compiler.choose_layout import Options, compile_model
 from hhv_codegen.errors import BudgetError
-from hhv_codegen.model import Model
+from hhv_codegen.model.model import Model
 from hhv_trainer import progress
 from hhv_trainer.budget import FIRMWARE_BYTES
 from hhv_trainer.report.blocks import Cell, Section, Table

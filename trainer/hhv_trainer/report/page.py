@@ -6,7 +6,7 @@ from pathlib import Path
 
 import jinja2
 
-from hhv_codegen.files import write_text
+from hhv_codegen.atomic_write import write_text
 from hhv_trainer.report.blocks import Report, cell_text
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from hhv_codegen.arrays import Floats, Ints
-from hhv_codegen.model import Model, Target
+from hhv_codegen.model.model import Model, Target
 from hhv_trainer.card import equation, made_of
 from hhv_trainer.dataset import Dataset
 from hhv_trainer.findings import Finding, by_reason, row_ranges

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hhv_codegen.arrays import Floats
-from hhv_codegen.model import Target
+from hhv_codegen.model.model import Target
 from hhv_trainer.report import plots, sections
 from hhv_trainer.report.blocks import Block, Cell, Facts, Report, Section
 from hhv_trainer.wording import bound_text, unit_and_basis

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from hhv_codegen.errors import InputError
-from hhv_codegen.terms import HingeSum
+from hhv_codegen.model.terms import HingeSum
 from hhv_trainer.dataset import Dataset
 from hhv_trainer.families.base import TermRegressor
 from hhv_trainer.families.mars import hinge_names

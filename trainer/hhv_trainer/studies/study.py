@@ -11,7 +11,7 @@ from scipy import stats
 
 from hhv_codegen.arrays import Floats
 from hhv_codegen.errors import InputError
-from hhv_codegen.model import Model
+from hhv_codegen.model.model import Model
 from hhv_codegen.model_file import save_model
 from hhv_trainer.dataset import Dataset
 from hhv_trainer.families import find_family

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hhv_codegen.arrays import Bools, Ints
-from hhv_codegen.status import Status
+from hhv_codegen.model.status import Status
 from hhv_trainer.findings import Finding
 
 

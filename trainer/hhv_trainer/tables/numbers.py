@@ -7,7 +7,7 @@ import polars as pl
 
 from hhv_codegen.arrays import FLOAT32_MAX, Bools, Floats
 from hhv_codegen.errors import InputError
-from hhv_codegen.model import Range
+from hhv_codegen.model.model import Range
 from hhv_trainer.tables.labels import unit_named
 from hhv_trainer.tables.sheet import Sheet
 

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from hhv_codegen.arrays import Bools, Floats
-from hhv_codegen.model import Model
-from hhv_codegen.status import Status
+from hhv_codegen.model.model import Model
+from hhv_codegen.model.status import Status
 from hhv_trainer.chemistry.bases import BASES, MOIST_BASES
 from hhv_trainer.chemistry.net_value import net_dry, net_moist
 from hhv_trainer.chemistry.quantities import QUANTITIES, is_fuel_model

@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from hhv_codegen.arrays import Bools, Floats
-from hhv_codegen.status import Status
+from hhv_codegen.model.status import Status
 from hhv_trainer.chemistry import closure
 from hhv_trainer.chemistry.bases import BASES, inert_parts
 from hhv_trainer.chemistry.correlations import CORRELATIONS

@@ -8,7 +8,7 @@ import numpy as np
 
 from hhv_codegen.arrays import Floats, Ints
 from hhv_codegen.errors import InputError
-from hhv_codegen.model import Input, Model, Target
+from hhv_codegen.model.model import Input, Model, Target
 from hhv_trainer.chemistry.quantities import QUANTITIES, is_fuel_model
 from hhv_trainer.loading import BUILT_INS, load
 from hhv_trainer.tables.analyses import Analyses, MissingColumnError

@@ -6,8 +6,8 @@ import numpy as np
 
 from hhv_codegen.arrays import Bools, Floats, Ints
 from hhv_codegen.errors import InputError
-from hhv_codegen.model import Target
-from hhv_codegen.status import Status
+from hhv_codegen.model.model import Target
+from hhv_codegen.model.status import Status
 from hhv_trainer.chemistry.bases import BASES
 from hhv_trainer.chemistry.quantities import COMPOSITION
 from hhv_trainer.dataset import Dataset

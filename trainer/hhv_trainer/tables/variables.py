@@ -7,7 +7,7 @@ import numpy as np
 
 from hhv_codegen.arrays import Floats
 from hhv_codegen.errors import InputError
-from hhv_codegen.model import Range
+from hhv_codegen.model.model import Range
 from hhv_trainer.chemistry.bases import BASES
 from hhv_trainer.chemistry.quantities import QUANTITIES
 from hhv_trainer.tables.analyses import Analyses, MissingColumnError

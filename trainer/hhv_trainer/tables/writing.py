@@ -9,8 +9,8 @@ from typing import Any, BinaryIO
 
 import polars as pl
 
+from hhv_codegen.atomic_write import replacing
 from hhv_codegen.errors import InputError
-from hhv_codegen.files import replacing
 
 # Pairs allow two columns with one name, as users' tables have.
 Columns = Mapping[str, Any] | Sequence[tuple[str, Any]]

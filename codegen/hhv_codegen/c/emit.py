@@ -1,0 +1,175 @@
+"""Writing a program as C. Only the helpers and tables that its code uses are included."""
+
+import hashlib
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from hhv_codegen.arrays import FLOAT32_MAX, Singles
+from hhv_codegen.c.jinja_environment import environment
+from hhv_codegen.c.literals import comment
+from hhv_codegen.integer.constant_arrays import Table, table
+from hhv_codegen.integer.input_checks import Guard, lower_guard
+from hhv_codegen.integer.program import Program
+from hhv_codegen.integer.smooth.inputs import FixedInputs, lower_inputs
+from hhv_codegen.integer.smooth.words import WIDTHS
+from hhv_codegen.model.model import Model, Range
+from hhv_codegen.model.status import Status
+
+# On a chip with more than 64 KB, tables of more than this go where they cannot crowd out the near ones.
+_MOST_NEAR_TABLE_BYTES = 8192
+# The near tables of this many models leave room in the first 64 KB for the Arduino core's own.
+MOST_NEAR_MODELS = 6
+_COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
+_NAME = re.compile(r"[A-Za-z_]\w+")
+
+
+@dataclass(frozen=True, eq=False)
+class Code:
+    """A model's C under any name: from an integer program, or else around a floating-point function `score`."""
+
+    model: Model
+    program: Program | None
+    function: str = ""
+    # One of so many models that even small tables must go far.
+    crowded: bool = False
+
+    @cached_property
+    def guard(self) -> Guard:
+        return self.program.guard if self.program else lower_guard(self.model)
+
+    @cached_property
+    def inputs(self) -> FixedInputs:
+        low, high = self.guard.limits[:, :2].T
+        return self.program.inputs if self.program else lower_inputs(low, high, WIDTHS[0])
+
+    @cached_property
+    def tables(self) -> list[Table]:
+        tables = [self.guard.table]
+        if self.guard.sums and not self.guard.sums.unrolled(self._context["unrolled"]):
+            tables += self.guard.sums.tables(self.inputs.width)
+        if "input_formats" in self._evaluation_names:
+            tables.append(self.inputs.table)
+        return tables + [
+            item for part in (self.program.parts if self.program else ()) for item in part.tables
+        ]
+
+    @cached_property
+    def program_id(self) -> str:
+        """A hash of the code and tables, which its name, its comments and its neighbours do not change."""
+        if self.crowded:
+            return replace(self, crowded=False).program_id
+        code = _COMMENT.sub("", self._body("model", None))
+        return hashlib.sha256("".join(code.split()).encode()).hexdigest()[:8]
+
+    def source(self, name: str, known_answers: Singles | None) -> str:
+        """`known_answers`, for a self-test, has the inputs and then the answer in each row."""
+        summary = self.program.layout.summary if self.program else "floating-point code"
+        return self._render(
+            "model.c.j2", name=name, summary=summary, body=self._body(name, known_answers).strip()
+        )
+
+    def header(self, name: str, max_error: float, recipe: str, self_test: bool) -> str:
+        absent = {
+            Status.INCONSISTENT: not self.model.constraints,
+            Status.MISSING_INPUT: self.model.accepts_missing,
+        }
+        return self._render(
+            "model.h.j2",
+            name=name,
+            max_error=max_error,
+            recipe=recipe,
+            self_test=self_test,
+            program_id=self.program_id,
+            input_lines=_input_lines(self.model),
+            statuses=[
+                status for status in Status if status >= Status.INCONSISTENT and not absent.get(status)
+            ],
+        )
+
+    @cached_property
+    def _context(self) -> dict[str, Any]:
+        return {
+            "model": self.model,
+            "program": self.program,
+            "function": self.function,
+            "proven": self.program is not None,
+            "unrolled": self.program is not None and self.program.layout.unrolled,
+            "guard": self.guard,
+            "inputs": self.inputs,
+            "width": self.inputs.width,
+            "Status": Status,
+        }
+
+    @cached_property
+    def _far(self) -> bool:
+        return self.crowded or sum(item.avr_bytes for item in self.tables) > _MOST_NEAR_TABLE_BYTES
+
+    @cached_property
+    def _evaluation(self) -> str:
+        return self._render("integer.c.j2" if self.program else "plain.c.j2")
+
+    @cached_property
+    def _table_text(self) -> str:
+        return self._render("tables.c.j2", tables=self.tables, far=self._far)
+
+    @cached_property
+    def _evaluation_names(self) -> frozenset[str]:
+        return frozenset(_names(self._evaluation))
+
+    def _body(self, name: str, known_answers: Singles | None) -> str:
+        entry_points, table_text = self._render("entry_points.c.j2", name=name), self._table_text
+        if known_answers is not None:
+            purpose = "For the self-test: the bits of some inputs, and of their answers."
+            known = table("known_answers", purpose, known_answers.view(np.uint32), "uint32_t", 4)
+            table_text += self._render("tables.c.j2", tables=[known], far=self._far)
+            entry_points += self._render(
+                "self_test.c.j2", name=name, checked=self.tables, known_rows=len(known_answers)
+            )
+        used = _names(entry_points) | self._evaluation_names | {item.c_type for item in self.tables}
+        functions = self._runtime(("floats", "arithmetic", "limits"), used)
+        return self._runtime(("platform",), used) + table_text + functions + self._evaluation + entry_points
+
+    def _runtime(self, files: tuple[str, ...], used: set[str]) -> str:
+        """The blocks that `used` names, in order. It gains the names that they use in turn."""
+        templates = environment("hhv_codegen.c")
+        reader = vars(templates.get_template("runtime/reader.j2").module)["reader"]
+        text = ""
+        for file in reversed(files):
+            template = templates.get_template(f"runtime/{file}.j2")
+            context = template.new_context({**self._context, "far": self._far, "reader": reader})
+            for name, block in reversed(template.blocks.items()):
+                if name in used:
+                    definition = "".join(block(context))
+                    used |= _names(definition)
+                    text = f"{definition}\n{text}"
+        return text
+
+    def _render(self, template: str, **values: Any) -> str:
+        return environment("hhv_codegen.c").get_template(template).render(self._context, **values)
+
+
+def _names(code: str) -> set[str]:
+    return set(_NAME.findall(_COMMENT.sub("", code)))
+
+
+def _input_lines(model: Model) -> list[str]:
+    def span(limits: Range | None) -> str:
+        if limits is None:
+            return "not known"
+        return (
+            "any finite value"
+            if min(-limits[0], limits[1]) >= FLOAT32_MAX
+            else f"{limits[0]:.7g} to {limits[1]:.7g}"
+        )
+
+    rows = [("", "input", "unit", "accepted", "trained")]
+    rows += [
+        (f"x[{j}]", comment(item.name), comment(item.unit), span(item.accepted), span(item.trained))
+        for j, item in enumerate(model.inputs)
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

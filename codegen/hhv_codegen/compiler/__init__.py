@@ -1,0 +1,1 @@
+"""Choosing a layout for a tolerance and a board, and what is known about the result."""

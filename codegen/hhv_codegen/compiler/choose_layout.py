@@ -1,0 +1,233 @@
+"""Compiling models to C within a tolerance and a board's flash."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from decimal import ROUND_FLOOR, Context
+from typing import Literal
+
+from hhv_codegen.boards import BOARDS, Board, find_board
+from hhv_codegen.c.emit import MOST_NEAR_MODELS, Code
+from hhv_codegen.c.literals import identifier
+from hhv_codegen.compiler.compiled import Compiled
+from hhv_codegen.errors import BudgetError, HhvError, InputError
+from hhv_codegen.integer.layouts import DENSE, LAYOUTS, MIXED, SIZE, SPEED, Layout
+from hhv_codegen.integer.lower import ToleranceError, lower
+from hhv_codegen.integer.program import Program
+from hhv_codegen.model.model import Model
+from hhv_codegen.model.terms import Forest
+
+__all__ = ["Compiled", "Options", "compile_model", "compile_models", "twin_for"]
+
+# With no board and no --optimize, larger forests become tables: compilers take minutes over that much code.
+_MOST_NODES_AS_CODE = 40_000
+# An estimate this far from the budget settles the question without running a compiler.
+_ESTIMATE_MARGIN = 1.4
+
+
+@dataclass(frozen=True)
+class Options:
+    board: str | None = None
+    # None: the fastest layout that fits the board.
+    optimize: Literal["speed", "size"] | None = None
+    # None: the model's own.
+    tolerance: float | None = None
+    backend: Literal["integer", "m2cgen"] = "integer"
+    self_test: bool = False
+    # The user's own budget, in place of what the board has free.
+    max_flash: int | None = None
+
+
+def compile_model(
+    model: Model, name: str, options: Options | None = None, reserved_flash: int = 0
+) -> Compiled:
+    return compile_models({name: model}, options, reserved_flash)[0]
+
+
+def compile_models(
+    models: Mapping[str, Model], options: Options | None = None, reserved_flash: int = 0
+) -> list[Compiled]:
+    """The models as C, to fit the board together beside `reserved_flash` bytes of other code."""
+    options = _checked(options or Options())
+    names = [identifier(name) for name in models]
+    if len(set(names)) < len(names):
+        raise InputError(f"The models' names are not all different in C: {', '.join(names)}. Rename one.")
+    ladders = [_ladder(model, name, options) for model, name in zip(models.values(), names, strict=True)]
+    if len(ladders) > MOST_NEAR_MODELS:
+        ladders = [
+            (replace(step, code=replace(step.code, crowded=True)) for step in steps) for steps in ladders
+        ]
+    chosen = [next(ladder) for ladder in ladders]
+    if options.board is None and options.max_flash is None:
+        return chosen
+
+    board = chosen[0].board
+    free = (
+        min(options.max_flash, board.flash_bytes) if options.max_flash else board.flash_bytes - reserved_flash
+    )
+    while not _fits(chosen, free):
+        # The largest model takes the next step down, and none goes to the slow last one before all have to.
+        for k in sorted(
+            range(len(chosen)), key=lambda k: (chosen[k].layout == SIZE.name, -chosen[k].estimated_bytes)
+        ):
+            if smaller := next(
+                (step for step in ladders[k] if step.estimated_bytes < chosen[k].estimated_bytes), None
+            ):
+                chosen[k] = smaller
+                break
+        else:
+            raise BudgetError(_too_large(chosen, options, board, max(free, 0)))
+    if options.board:
+        for item in chosen:
+            _check_ram(item, board)
+    return chosen
+
+
+def twin_for(model: Model, recipe: str, program_id: str) -> Program | None:
+    """The program that a device reports, or None if this release does not make that program."""
+    try:
+        layout, tolerance, *leaf_scale = recipe.split(",")
+        program = lower(model, LAYOUTS[layout], float(tolerance), *map(int, leaf_scale))
+    except (ArithmeticError, KeyError, TypeError, ValueError, HhvError):
+        return None
+    return program if Code(model, program).program_id == program_id else None
+
+
+def _checked(options: Options) -> Options:
+    if options.tolerance is not None and not 1e-30 <= options.tolerance <= 1e30:
+        raise InputError(
+            f"The tolerance must be a positive number from 1e-30 to 1e30, not {options.tolerance:g}."
+        )
+    if options.max_flash is not None and options.max_flash < 1:
+        raise InputError(f"The flash budget must be a positive number of bytes, not {options.max_flash}.")
+    if options.optimize not in (None, "speed", "size"):
+        raise InputError(f"optimize is 'speed' or 'size', not {options.optimize!r}.")
+    if options.backend not in ("integer", "m2cgen"):
+        raise InputError(f"backend is 'integer' or 'm2cgen', not {options.backend!r}.")
+    if options.backend == "m2cgen" and (options.optimize or options.tolerance):
+        raise InputError(
+            "The m2cgen backend has one layout and proves no bound: leave out --optimize and --tolerance."
+        )
+    return options
+
+
+def _ladder(model: Model, name: str, options: Options) -> Iterator[Compiled]:
+    """The model in each layout that the options allow, from the fastest down."""
+    if options.backend == "m2cgen":
+        yield _plain(model, name, options)
+        return
+    tolerance = options.tolerance or model.tolerance
+    for layout in _layouts(model, options):
+        try:
+            yield _integer(model, name, options, layout, tolerance)
+        except ToleranceError as error:
+            raise BudgetError(f"{error} {_attainable(model, layout, tolerance)}") from error
+
+
+def _layouts(model: Model, options: Options) -> list[Layout]:
+    nodes = sum(len(term.feature) for term in model.terms if isinstance(term, Forest) and term.slopes is None)
+    if options.optimize == "speed":
+        return [SPEED]
+    small = [SIZE, DENSE] if nodes else [SIZE]
+    if options.optimize == "size" or (options.board is None and nodes > _MOST_NODES_AS_CODE):
+        return small
+    return [SPEED, MIXED, *small] if nodes else [SPEED, *small]
+
+
+def _integer(model: Model, name: str, options: Options, layout: Layout, tolerance: float) -> Compiled:
+    # Three digits, so that the recipe holds the very number that was used.
+    tolerance = float(Context(prec=3, rounding=ROUND_FLOOR).create_decimal(repr(float(tolerance))))
+    program = lower(model, layout, tolerance)
+    recipe = f"{layout.name},{tolerance:g}" + ("" if program.leaf_scale is None else f",{program.leaf_scale}")
+    board = find_board(options.board or "mega")
+    return Compiled(name, Code(model, program), board, program.max_error, recipe, options.self_test)
+
+
+def _plain(model: Model, name: str, options: Options) -> Compiled:
+    from hhv_codegen.c.m2cgen_backend import plain_function
+
+    code = Code(model, None, plain_function(model, "score"))
+    return Compiled(
+        name, code, find_board(options.board or "mega"), model.tolerance, "m2cgen", options.self_test
+    )
+
+
+def _fits(chosen: list[Compiled], free: int) -> bool:
+    estimate = sum(item.estimated_bytes for item in chosen)
+    if not free / _ESTIMATE_MARGIN < estimate < free * _ESTIMATE_MARGIN:
+        return estimate < free
+    return sum(item.flash_bytes for item in chosen) <= free
+
+
+def _check_ram(item: Compiled, board: Board) -> None:
+    needed = item.stack_bytes + 4 * len(item.model.inputs)
+    if needed > board.ram_bytes:
+        larger = next((other.name for other in BOARDS.values() if other.ram_bytes >= 1.5 * needed), "native")
+        raise BudgetError(
+            f"{item.name} needs {needed:,} bytes of RAM, and the {board.name} has {board.ram_bytes:,}. "
+            f"To fit, use --board {larger}, or train a model with fewer inputs or neurons."
+        )
+
+
+def _round_tolerances(above: float, count: int) -> Iterator[float]:
+    """1, 2, 5, 10, 20 and so on."""
+    decade = math.floor(math.log10(above))
+    steps = (
+        float(f"{digit}e{exponent}") for exponent in range(decade, decade + count) for digit in (1, 2, 5)
+    )
+    return (step for step in steps if step > above)
+
+
+def _attainable(model: Model, layout: Layout, tolerance: float) -> str:
+    for looser in _round_tolerances(tolerance, 60):
+        with suppress(ToleranceError):
+            lower(model, layout, looser)
+            return f"--tolerance {looser:g} would do."
+    return "Narrow the inputs' ranges, or use --backend m2cgen."
+
+
+def _too_large(chosen: list[Compiled], options: Options, board: Board, free: int) -> str:
+    needed, reserved = sum(item.flash_bytes for item in chosen), board.flash_bytes - free
+    own_budget = free == options.max_flash
+    room = f"the {board.name} has {free:,} free" + f" beside {reserved:,} of firmware" * bool(reserved)
+    subject = f"{' and '.join(item.name for item in chosen)} need{'s' * (len(chosen) == 1)}"
+    cures = []
+    if options.backend == "m2cgen":
+        cures.append("leave out --backend m2cgen, for far smaller code")
+    elif options.optimize == "speed":
+        cures.append("leave out --optimize speed, for smaller code")
+    elif looser := _tolerance_that_fits(chosen, options, free):
+        cures.append(f"use --tolerance {looser:g}")
+    larger = next(
+        (
+            other
+            for other in BOARDS.values()
+            if other.flash_bytes - reserved >= needed and other.flash_bytes > board.flash_bytes
+        ),
+        None,
+    )
+    if larger and not own_budget:
+        cures.append(f"use --board {larger.name}")
+    cures.append("train a smaller model")
+    problem = f"{subject} {needed:,} bytes of flash, and {f'may take {free:,}' if own_budget else room}."
+    return f"{problem} To fit, {', or '.join(cures)}."
+
+
+def _tolerance_that_fits(chosen: list[Compiled], options: Options, free: int) -> float | None:
+    """Within a thousand times the present one. Only the quick proof is tried, so a finer one may do too."""
+    layouts = [replace(LAYOUTS[item.layout], proof_effort=SIZE.proof_effort) for item in chosen]
+    present = max(options.tolerance or item.model.tolerance for item in chosen)
+
+    def fits(tolerance: float) -> bool:
+        return _fits(
+            [
+                _integer(item.model, item.name, options, layout, tolerance)
+                for item, layout in zip(chosen, layouts, strict=True)
+            ],
+            free,
+        )
+
+    candidates = list(_round_tolerances(present, 4))
+    return candidates[place] if (place := bisect_left(candidates, True, key=fits)) < len(candidates) else None

@@ -1,0 +1,103 @@
+"""A model as C: the files, and what is known about them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from hhv_codegen.arrays import Singles
+from hhv_codegen.atomic_write import write_text
+from hhv_codegen.boards import Board
+from hhv_codegen.c.emit import Code
+from hhv_codegen.compiler import flash_size, stack_size
+from hhv_codegen.compiler.probe_vectors import spread_vectors
+from hhv_codegen.integer.program import Program
+from hhv_codegen.model.model import Model
+
+_KNOWN_ANSWERS = 3
+_SELF_TEST_CODE_BYTES = 230
+
+
+@dataclass(frozen=True, eq=False)
+class Compiled:
+    name: str
+    code: Code
+    # The board that `flash_bytes` is for.
+    board: Board
+    max_error: float
+    # The export options, as a device reports them.
+    recipe: str
+    self_test: bool
+
+    @property
+    def model(self) -> Model:
+        return self.code.model
+
+    @property
+    def twin(self) -> Program | None:
+        return self.code.program
+
+    @property
+    def proven(self) -> bool:
+        """Otherwise `max_error` is only the tolerance that a measured error is held to."""
+        return self.twin is not None
+
+    @property
+    def layout(self) -> str:
+        return self.recipe.partition(",")[0]
+
+    @property
+    def program_id(self) -> str:
+        return self.code.program_id
+
+    @cached_property
+    def source(self) -> str:
+        return self.code.source(self.name, self._known_answers() if self.self_test else None)
+
+    @cached_property
+    def header(self) -> str:
+        return self.code.header(self.name, self.max_error, self.recipe, self.self_test)
+
+    @property
+    def flash_bytes(self) -> int:
+        """What calling the model links in: with its interval and its self-test, where it has them."""
+        return self._measured_bytes or self.estimated_bytes
+
+    @property
+    def flash_measured(self) -> bool:
+        """Whether `flash_bytes` comes from the board's linker, and not from an estimate."""
+        return self._measured_bytes is not None
+
+    @cached_property
+    def estimated_bytes(self) -> int:
+        self_test = (
+            _SELF_TEST_CODE_BYTES
+            + 20 * len(self.code.tables)
+            + 4 * _KNOWN_ANSWERS * (len(self.model.inputs) + 1)
+        )
+        return flash_size.estimate(self.code, self.board) + self.self_test * self_test
+
+    @property
+    def stack_bytes(self) -> int:
+        """A generous estimate, for AVR at -Os."""
+        return stack_size.estimate(self.code, self.self_test)
+
+    def write(self, directory: str | Path) -> tuple[Path, Path]:
+        source, header = Path(directory, f"{self.name}.c"), Path(directory, f"{self.name}.h")
+        for path, text in ((source, self.source), (header, self.header)):
+            write_text(path, text)
+        return source, header
+
+    @cached_property
+    def _measured_bytes(self) -> int | None:
+        if flash_size.code_estimate(self.code) > flash_size.MOST_MEASURED_CODE_BYTES:
+            return None
+        entry_points = [f"{self.name}_predict{'_interval' if self.model.interval else ''}"]
+        entry_points += [f"{self.name}_self_test"] * self.self_test
+        return flash_size.measure(self.name, self.source, self.header, entry_points, self.board)
+
+    def _known_answers(self) -> Singles:
+        rows = spread_vectors(self.model, _KNOWN_ANSWERS)
+        answers = self.twin.run(rows).value if self.twin else self.model.reference(rows)
+        return np.column_stack([rows, answers]).astype(np.float32)

@@ -1,0 +1,1 @@
+"""Lowering terms to parts: integer arithmetic with a proven error, and its twin."""

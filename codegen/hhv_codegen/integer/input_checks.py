@@ -1,0 +1,108 @@
+"""Deciding whether a model accepts a row of inputs.
+
+The decision depends on the model alone, never on a tolerance or a layout, so the host and every device agree.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hhv_codegen.arrays import FLOAT32_MAX, Bools, Floats, Ints, Singles
+from hhv_codegen.integer.constant_arrays import Table, table
+from hhv_codegen.integer.float_bits import order_keys
+from hhv_codegen.integer.smooth.inputs import FixedInputs, lower_inputs
+from hhv_codegen.integer.smooth.weighted_sums import Dense, finest_scales, lower_dense
+from hhv_codegen.integer.smooth.words import Width
+from hhv_codegen.model.model import Constraint, Input, Model
+from hhv_codegen.model.status import Status
+
+_MOST_UNROLLED_PRODUCTS = 16
+# One short of the real limit, since a table holds each upper limit plus one.
+_INT32_MAX = (1 << 31) - 2
+_OUTWARDS = np.array([-1, 1, -1, 1])
+
+
+@dataclass(frozen=True, eq=False)
+class Sums:
+    """The constraints, as 16-bit weights on the top 16 bits of each input."""
+
+    inputs: FixedInputs
+    dense: Dense
+    limits: Ints
+
+    def unrolled(self, layout_unrolled: bool) -> bool:
+        return layout_unrolled and self.dense.products <= _MOST_UNROLLED_PRODUCTS
+
+    def tables(self, width: Width) -> list[Table]:
+        rows = replace(self.dense, width=width, weights=self.dense.weights << width.bits - 16).rows
+        return [
+            width.table("constraint_weights", "For each constraint: its bias, then its weights.", rows),
+            _limits_table("constraint_limits", "constraint's sum", self.limits),
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class Guard:
+    # A row for each input: accepted low and high, then trained low and high.
+    limits: Singles
+    accepts_missing: bool
+    sums: Sums | None
+
+    @property
+    def keys(self) -> Ints:
+        return order_keys(self.limits)
+
+    @property
+    def table(self) -> Table:
+        return _limits_table("input_limits", "input, as order keys", self.keys)
+
+    @np.errstate(all="ignore")
+    def status(self, x: Singles) -> Ints:
+        refused, unusual = _outside(x, self.limits)
+        missing = np.isnan(x)
+        if not self.accepts_missing:
+            refused |= missing
+        status = np.where(unusual.any(axis=1), Status.OUTSIDE_TRAINING, Status.OK)
+        if self.sums is not None:
+            impossible, unlike = _outside(self.sums.dense.run(self.sums.inputs.run(x)), self.sums.limits)
+            status[unlike.any(axis=1)] = Status.OUTSIDE_TRAINING
+            status[impossible.any(axis=1)] = Status.INCONSISTENT
+        rows = np.flatnonzero(refused.any(axis=1))
+        first_is_missing = missing[rows, refused[rows].argmax(axis=1)]
+        status[rows] = np.where(first_is_missing, Status.MISSING_INPUT, Status.OUT_OF_RANGE)
+        return status
+
+
+def lower_guard(model: Model) -> Guard:
+    limits = np.clip(_limits(model.inputs), -FLOAT32_MAX, FLOAT32_MAX).astype(np.float32)
+    return Guard(limits, model.accepts_missing, _lower_sums(model, limits) if model.constraints else None)
+
+
+def _limits(items: tuple[Input, ...] | tuple[Constraint, ...]) -> Floats:
+    accepted = np.array([item.accepted or (-np.inf, np.inf) for item in items], float)
+    trained = np.array([item.trained or (-np.inf, np.inf) for item in items], float)
+    return np.hstack([accepted, np.clip(trained, accepted[:, :1], accepted[:, 1:])])
+
+
+def _lower_sums(model: Model, input_limits: Singles) -> Sums:
+    inputs = lower_inputs(input_limits[:, 0], input_limits[:, 1], Width(16))
+    weights = np.array([constraint.weights for constraint in model.constraints], float).T
+    centres = inputs.signals.middle @ weights
+    scales = finest_scales(weights, -centres, inputs.signals)
+    dense = lower_dense(weights, -centres, inputs.signals, scales, unrolled=False)
+    # The limits move outwards by the rounding, so whatever is within the stated ones passes.
+    slack = dense.error + np.abs(input_limits[:, :2]).max(axis=1) @ np.abs(weights) * 2.0**-24
+    limits = (_limits(model.constraints) - centres[:, None] + slack[:, None] * _OUTWARDS) * scales[:, None]
+    return Sums(inputs, dense, np.rint(np.clip(limits + _OUTWARDS, -_INT32_MAX, _INT32_MAX)).astype(np.int64))
+
+
+def _outside(values: Singles | Ints, limits: Singles | Ints) -> tuple[Bools, Bools]:
+    low, high, trained_low, trained_high = limits.T
+    return (values < low) | (values > high), (values < trained_low) | (values > trained_high)
+
+
+def _limits_table(name: str, subject: str, limits: Ints) -> Table:
+    purpose = (
+        f"For each {subject}: where the accepted and the trained range start, then where they have ended."
+    )
+    return table(name, purpose, limits[:, [0, 2, 3, 1]] + [0, 0, 1, 1], "uint32_t", 4)

@@ -1,0 +1,94 @@
+"""Float inputs to fixed-point words.
+
+Each input's format is settled at 32 bits from its accepted range alone; a narrower word is its top bits.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from hhv_codegen.arrays import Floats, Ints, Singles
+from hhv_codegen.integer.constant_arrays import Table, table
+from hhv_codegen.integer.smooth.words import Signals, Width
+
+# At a finer scale subnormal inputs would stop converting to zero.
+_FINEST_SCALE = 125
+# The float32 exponent field of a value whose significand, at the top of 32 bits, is that value.
+_ALIGNED_EXPONENT = 158
+# A range this much narrower than its distance from zero gets the slower conversion that zooms in on it.
+_NARROW = 16
+
+
+@dataclass(frozen=True, eq=False)
+class FixedInputs:
+    """word = the top bits of (x · 2**scale, cut to an integer, + offset)"""
+
+    width: Width
+    low: Floats
+    high: Floats
+    scales: Ints
+    offsets: Ints
+    zoomed: bool
+
+    @property
+    def exponents(self) -> Ints:
+        return _ALIGNED_EXPONENT - self.scales
+
+    @property
+    def signed(self) -> bool:
+        return bool((self.low < 0).any())
+
+    @property
+    def addends(self) -> Ints:
+        """The offsets at the width that the C converts in."""
+        return self.offsets if self.zoomed else self.offsets >> self.width.spare
+
+    @property
+    def table(self) -> Table:
+        if not self.offsets.any():
+            return table("input_formats", "For each input: its fixed-point exponent.", self.exponents)
+        formats = np.column_stack([self.exponents, self.addends])
+        purpose = "For each input: its fixed-point exponent and offset."
+        if self.zoomed:
+            return table("input_formats", purpose, formats, "uint32_t", 4)
+        return self.width.table("input_formats", purpose, formats)
+
+    @cached_property
+    def signals(self) -> Signals:
+        step = np.ldexp(1.0, self.width.spare - self.scales)
+        low, high = self.run(np.array([self.low, self.high], np.float32))
+        return Signals(
+            self.width, step * (0.5 - (self.offsets >> self.width.spare)), step, low, high, step / 2
+        )
+
+    def run(self, x: Singles) -> Ints:
+        inside = np.where((x >= self.low) & (x <= self.high), x, self.low)
+        magnitude = (np.abs(inside) * np.ldexp(1.0, self.scales)).astype(np.int64)
+        # The complement, unlike a negation, commutes with dropping low bits.
+        return (
+            np.where(np.signbit(inside) & self.signed, ~magnitude, magnitude) + self.offsets
+            >> self.width.spare
+        )
+
+
+def lower_inputs(low: Singles, high: Singles, width: Width) -> FixedInputs:
+    # Where the C looks at sign bits at all, −0.0 is one unit below 0.0, and a range from zero must hold it.
+    low, high = np.where(low == 0, np.float32(-0.0 if (low < 0).any() else 0.0), low), high + np.float32(0.0)
+    scales, offsets, zoomed = zip(*map(_format, low.tolist(), high.tolist()), strict=True)
+    return FixedInputs(
+        width, low.astype(float), high.astype(float), np.array(scales), np.array(offsets), any(zoomed)
+    )
+
+
+def _format(low: float, high: float) -> tuple[int, int, bool]:
+    largest = max(abs(low), abs(high))
+    zoomed = 0 < high - low < largest / _NARROW
+    scale = min(32 - math.frexp(high - low if zoomed else largest)[1], _FINEST_SCALE)
+    while True:
+        # A multiple of 2¹⁶, so that every width can add it.
+        offset = -(math.floor(math.ldexp(low, scale)) - 1 >> 16 << 16) if zoomed or np.signbit(low) else 0
+        if math.floor(math.ldexp(high, scale)) + offset < 1 << 32 and (zoomed or offset < 1 << 32):
+            return scale, offset, zoomed
+        scale -= 1

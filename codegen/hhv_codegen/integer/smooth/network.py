@@ -1,0 +1,193 @@
+"""Dense networks of any depth."""
+
+import math
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from msgspec.structs import replace
+
+from hhv_codegen.arrays import Floats, Ints, Singles
+from hhv_codegen.integer.constant_arrays import Table, banks
+from hhv_codegen.integer.smooth.curve_tables import TANH_GAP, Curve, fit_curve
+from hhv_codegen.integer.smooth.request import Request
+from hhv_codegen.integer.smooth.weighted_sums import Dense, finest_scales, lower_dense
+from hhv_codegen.integer.smooth.words import Signals, affine_span, shifted
+from hhv_codegen.model.terms import ACTIVATIONS, Network
+
+# Beyond these, a loop over a table is nearly as fast as straight-line code, and far smaller.
+_MOST_UNROLLED_WEIGHTS = 48
+_MOST_UNROLLED_INPUTS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    dense: Dense
+    # For tanh: how far right each neuron's sum moves to become a position on the curve. Negative is left.
+    shifts: Ints
+
+    @property
+    def banks(self) -> list[Ints]:
+        rows = self.dense.rows
+        if self.shifts.any():
+            rows = np.column_stack([rows, self.shifts % 256])
+        return banks(rows, self.dense.width.bits // 8)
+
+
+@dataclass(frozen=True, eq=False)
+class NetworkSum:
+    template: ClassVar[str] = "network"
+    label: str
+    layers: list[Layer]
+    # None for ReLU.
+    curve: Curve | None
+    output: Dense
+
+    @property
+    def shifts(self) -> Ints:
+        return np.concatenate([np.zeros(1, np.int64), *(layer.shifts for layer in self.layers)])
+
+    @property
+    def error(self) -> float:
+        return float(self.output.error[0])
+
+    @property
+    def tables(self) -> list[Table]:
+        tables = [self.curve.table(f"{self.label}_curve")] if self.curve else []
+        if not self.output.unrolled:
+            width = self.output.width
+            for depth, layer in enumerate(self.layers):
+                purpose = (
+                    f"For each neuron: its bias and weights{', then its shift' * bool(layer.shifts.any())}."
+                )
+                tables += [
+                    width.table(f"{self.label}_layer{depth}_{n}", purpose, rows)
+                    for n, rows in enumerate(layer.banks)
+                ]
+            tables.append(
+                width.table(f"{self.label}_output", "The output's bias and weights.", self.output.rows)
+            )
+        return tables
+
+    @property
+    def stack_bytes(self) -> int:
+        return sum(len(layer.shifts) for layer in self.layers) * self.output.width.bits // 8
+
+    @property
+    def code_bytes(self) -> float:
+        if not self.output.unrolled:
+            return 60 + 130 * len(self.layers) + 200 * bool(self.curve)
+        products = self.output.products + sum(layer.dense.products for layer in self.layers)
+        return {16: 24, 24: 90, 32: 50}[self.output.width.bits] * products + 40 * sum(
+            len(layer.shifts) for layer in self.layers
+        )
+
+    def run(self, x: Singles, words: Ints) -> Ints:
+        width = self.output.width
+        for layer in self.layers:
+            sums = layer.dense.run(words)
+            if self.curve is None:
+                words = np.maximum(sums, 0) << 1 >> width.spare
+                continue
+            position = shifted(np.abs(sums), np.minimum(-layer.shifts, 31))
+            on_curve = position < self.curve.end
+            gap = self.curve.run(position * on_curve) * on_curve
+            words = np.where(sums < 0, gap, width.largest - gap)
+        return self.output.run(words)[:, 0]
+
+
+def network_span(network: Network, low: Floats, high: Floats) -> tuple[float, float]:
+    for weights, biases in zip(network.weights, network.biases, strict=True):
+        low, high = map(ACTIVATIONS[network.activation], affine_span(weights, biases, low, high))
+    low, high = affine_span(network.output_weights, network.intercept, low, high)
+    return float(low), float(high)
+
+
+def lower_network(network: Network, request: Request) -> NetworkSum:
+    """Halve the error allowed to each activation until the output is within its allowance."""
+    if network.activation == "logistic":
+        network = _as_tanh(network)
+    for precision_bits in range(6, request.inputs.width.bits + 1):
+        part = _lower(network, request, 2.0**-precision_bits)
+        if part.error <= request.allowance or part.curve is None:
+            break
+    return part
+
+
+def _as_tanh(network: Network) -> Network:
+    """The same function, since logistic(z) = (1 + tanh(z / 2)) / 2."""
+    later = list(zip(network.weights, network.biases, strict=True))[1:]
+    return replace(
+        network,
+        activation="tanh",
+        weights=(network.weights[0] / 2, *(weights / 4 for weights, _ in later)),
+        biases=(network.biases[0] / 2, *(biases / 2 + weights.sum(axis=0) / 4 for weights, biases in later)),
+        output_weights=network.output_weights / 2,
+        intercept=network.intercept + network.output_weights.sum() / 2,
+    )
+
+
+def _lower(network: Network, request: Request, precision: float) -> NetworkSum:
+    signals = request.inputs.signals
+    few = sum(weights.size for weights in network.weights) <= _MOST_UNROLLED_WEIGHTS
+    unrolled = request.unrolled and few and len(signals.step) <= _MOST_UNROLLED_INPUTS
+    curve = None
+    if network.activation == "tanh":
+        end = math.log(2 / precision) / 2
+        curve = fit_curve(
+            TANH_GAP, end, precision, signals.width, straight_segments=800 if request.unrolled else 0
+        )
+
+    # How much each neuron can move the output.
+    influences = [np.abs(network.output_weights)]
+    for weights in reversed(network.weights[1:]):
+        influences.insert(0, np.abs(weights) @ influences[0])
+
+    layers = []
+    for weights, biases, influence in zip(network.weights, network.biases, influences, strict=True):
+        if curve is None:
+            layer, signals = _relu_layer(weights, biases, signals, unrolled)
+        else:
+            wanted = precision * influence.mean() / np.maximum(influence, 1e-300)
+            layer, signals = _tanh_layer(weights, biases, signals, unrolled, curve, wanted)
+        layers.append(layer)
+    scale = np.array([2.0**request.scale])
+    output = lower_dense(
+        network.output_weights[:, None], np.array([network.intercept]), signals, scale, unrolled
+    )
+    return NetworkSum(request.label, layers, curve, output)
+
+
+def _relu_layer(weights: Floats, biases: Floats, signals: Signals, unrolled: bool) -> tuple[Layer, Signals]:
+    width, zeros = signals.width, np.zeros(len(biases), np.int64)
+    scales = finest_scales(weights, biases, signals)
+    dense = lower_dense(weights, biases, signals, scales, unrolled)
+    step = 2.0 ** (width.spare - 1) / scales
+    highest = signals.middle @ weights + biases + signals.radius @ np.abs(weights) + dense.own_error
+    high = np.clip(np.ceil(highest / step), 0, width.largest).astype(np.int64)
+    return Layer(dense, zeros), Signals(width, step / 2, step, zeros, high, dense.error + step / 2)
+
+
+def _tanh_layer(
+    weights: Floats, biases: Floats, signals: Signals, unrolled: bool, curve: Curve, wanted: Floats
+) -> tuple[Layer, Signals]:
+    width = signals.width
+    position_scale = 2.0 ** (curve.step_bits + curve.fraction_bits)
+    most = np.clip(
+        np.floor(np.log2(finest_scales(weights, biases, signals) / position_scale)), -127, 24
+    ).astype(np.int64)
+    # Shifting is slow on AVR, so a neuron takes no more of it than its precision needs.
+    shifts = np.minimum(most, 0)
+    while True:
+        dense = lower_dense(weights, biases, signals, np.ldexp(position_scale, shifts), unrolled)
+        coarse = (dense.own_error > wanted) & (shifts < most)
+        if not coarse.any():
+            break
+        shifts = shifts + coarse
+    beyond = TANH_GAP.function(np.array(len(curve.coefficients) / 2**curve.step_bits))
+    step = np.full(len(biases), 1 / width.half)
+    activation = max(curve.error, float(beyond)) + step / 2
+    # tanh's slope is at most 1, so an error in its argument does not grow.
+    error = np.minimum(dense.error + (shifts > 0) / position_scale + activation, 2.0)
+    zeros = np.zeros_like(shifts)
+    return Layer(dense, shifts), Signals(width, step / 2 - 1, step, zeros, zeros + width.largest, error)

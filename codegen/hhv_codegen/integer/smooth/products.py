@@ -1,0 +1,189 @@
+"""Linear, polynomial and hinge terms, as one weighted sum of inputs, hinges and their products."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from hhv_codegen.arrays import Floats, Ints, Singles
+from hhv_codegen.integer.constant_arrays import Table, table
+from hhv_codegen.integer.smooth.inputs import FixedInputs
+from hhv_codegen.integer.smooth.request import Request
+from hhv_codegen.integer.smooth.weighted_sums import Dense, lower_dense
+from hhv_codegen.integer.smooth.words import Signals
+from hhv_codegen.model.terms import HingeSum, Linear, Polynomial
+
+ProductTerm = Linear | Polynomial | HingeSum
+
+# Up to this many products, straight-line code is the smaller, and up to this many it is much the faster.
+_FEW_PRODUCTS = 4
+_MOST_UNROLLED_PRODUCTS = {16: 64, 24: 12, 32: 12}
+
+
+class Factor(NamedTuple):
+    """x − knot when the sign is 0, and otherwise max(0, sign · (x − knot))."""
+
+    input: int
+    sign: int
+    knot: float
+
+
+class Hinge(NamedTuple):
+    input: int
+    sign: int
+    knot: int
+
+
+@dataclass(frozen=True, eq=False)
+class ProductSum:
+    """The features are the inputs, then the hinges, then products of two earlier features."""
+
+    template: ClassVar[str] = "products"
+    label: str
+    hinges: list[Hinge]
+    pairs: list[tuple[int, int]]
+    dense: Dense
+
+    @property
+    def error(self) -> float:
+        return float(self.dense.error[0])
+
+    @property
+    def reads_inputs_once(self) -> bool:
+        return self.dense.unrolled and self.dense.products > 0 and not self.hinges and not self.pairs
+
+    @property
+    def tables(self) -> list[Table]:
+        if self.dense.unrolled:
+            return []
+        weights = self.dense.width.table(
+            f"{self.label}_weights", "The bias, then each feature's weight.", self.dense.rows
+        )
+        index_bytes = 1 if self.dense.weights.size < 256 else 2
+        purpose = "The two features that each further one is the product of."
+        pairs = table(
+            f"{self.label}_pairs", purpose, np.ravel(self.pairs), f"uint{8 * index_bytes}_t", index_bytes
+        )
+        return [weights, pairs] if self.pairs else [weights]
+
+    @property
+    def stack_bytes(self) -> int:
+        return len(self.dense.weights.T) * self.dense.width.bits // 8 * bool(self.pairs or self.hinges)
+
+    @property
+    def code_bytes(self) -> float:
+        each = {16: 24, 24: 40, 32: 50}[self.dense.width.bits]
+        if self.dense.unrolled:
+            return each * (self.dense.products + len(self.pairs) + len(self.hinges))
+        return 40 + each * len(self.hinges) + 150 * bool(self.pairs)
+
+    def run(self, x: Singles, words: Ints) -> Ints:
+        features = list(words.T)
+        features += [np.maximum(sign * (words[:, j] - knot), 0) for j, sign, knot in self.hinges]
+        for a, b in self.pairs:
+            features.append(self.dense.width.times(features[a], features[b]))
+        return self.dense.run(np.column_stack(features))[:, 0]
+
+
+def products_span(terms: Sequence[ProductTerm], low: Floats, high: Floats) -> tuple[float, float]:
+    span = np.zeros(2)
+    for weight, factors in _products(terms):
+        ends = np.array([weight, weight])
+        for j, sign, knot in factors:
+            values = np.array([low[j], high[j]]) - knot
+            corners = np.outer(ends, np.maximum(sign * values, 0) if sign else values)
+            ends = np.array([corners.min(), corners.max()])
+        span += ends
+    return span[0], span[1]
+
+
+def lower_products(terms: Sequence[ProductTerm], request: Request) -> ProductSum:
+    inputs = request.inputs
+    signals, width = inputs.signals, inputs.width
+    one = 2.0**width.bits
+    weights = _expanded(terms, inputs)
+    bias = weights.pop((), 0.0)
+
+    # Each feature's highest word, and its error in units of the word.
+    index: dict[tuple[Factor, ...], int] = {(Factor(j, 0, 0.0),): j for j in range(len(inputs.low))}
+    lows, highs, errors = signals.low.tolist(), signals.high.tolist(), [0.5] * len(index)
+    hinges, pairs = [], []
+    for factor in sorted({factor for factors in weights for factor in factors if factor.sign}):
+        j = factor.input
+        exact = (factor.knot - signals.offset[j]) / signals.step[j]
+        knot = int(np.clip(round(exact), lows[j], highs[j]))
+        index[factor,] = len(index)
+        hinges.append(Hinge(j, factor.sign, knot))
+        lows.append(0)
+        highs.append(highs[j] - knot if factor.sign > 0 else knot - lows[j])
+        errors.append(0.5 + abs(exact - knot))
+    for factors in sorted(
+        {key[:length] for key in weights for length in range(2, len(key) + 1)}, key=lambda k: (len(k), k)
+    ):
+        a, b = index[factors[:-1]], index[factors[-1:]]
+        index[factors] = len(index)
+        pairs.append((a, b))
+        lows.append(lows[a] * lows[b] >> width.bits)
+        highs.append(highs[a] * highs[b] >> width.bits)
+        errors.append(1 + (errors[a] * highs[b] + errors[b] * highs[a] + errors[a] * errors[b]) / one)
+
+    count = len(index)
+    features = Signals(
+        width,
+        np.zeros(count),
+        np.full(count, 1 / one),
+        np.array(lows),
+        np.array(highs),
+        np.array(errors) / one,
+    )
+    column = np.array([[weights.get(factors, 0.0)] for factors in index])
+    unrolled = len(weights) + len(pairs) <= (
+        _MOST_UNROLLED_PRODUCTS[width.bits] if request.unrolled else _FEW_PRODUCTS
+    )
+    dense = lower_dense(column, np.array([bias]), features, np.array([2.0**request.scale]), unrolled)
+    return ProductSum(request.label, hinges, pairs, dense)
+
+
+def _products(terms: Sequence[ProductTerm]) -> Iterator[tuple[float, list[Factor]]]:
+    for term in terms:
+        yield term.intercept, []
+        for k in np.flatnonzero(term.weights).tolist():
+            if isinstance(term, Linear):
+                factors = [Factor(k, 0, 0.0)]
+            elif isinstance(term, Polynomial):
+                factors = [
+                    Factor(j, 0, term.centres[j])
+                    for j, power in enumerate(term.powers[k])
+                    for _ in range(power)
+                ]
+            else:
+                factors = [
+                    Factor(j, int(sign), term.knots[k, j]) for j, sign in enumerate(term.signs[k]) if sign
+                ]
+            yield term.weights[k], factors
+
+
+def _expanded(terms: Sequence[ProductTerm], inputs: FixedInputs) -> dict[tuple[Factor, ...], float]:
+    """The terms as weights on products of unsigned fractions of a word."""
+    weights: dict[tuple[Factor, ...], float] = defaultdict(float)
+    for weight, factors in _products(terms):
+        for choice in product(*(_as_fractions(factor, inputs) for factor in factors)):
+            key = tuple(sorted(fraction for _, fraction in choice if fraction))
+            weights[key] += weight * math.prod(coefficient for coefficient, _ in choice)
+    return {key: weight for key, weight in weights.items() if weight}
+
+
+def _as_fractions(factor: Factor, inputs: FixedInputs) -> list[tuple[float, Factor | None]]:
+    j, sign, knot = factor
+    full_scale = inputs.signals.step[j] * 2.0**inputs.width.bits
+    if sign and inputs.low[j] < knot < inputs.high[j]:
+        return [(full_scale, factor)]
+    # A hinge whose knot is outside the accepted range is a line or nothing.
+    if sign and (knot <= inputs.low[j]) != (sign > 0):
+        return []
+    slope = sign or 1
+    return [(slope * (inputs.signals.offset[j] - knot), None), (slope * full_scale, Factor(j, 0, 0.0))]

@@ -1,0 +1,91 @@
+"""Weighted sums of words: the one piece of arithmetic behind every smooth term."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hhv_codegen.arrays import Floats, Ints
+from hhv_codegen.integer.smooth.words import FLOAT64_SLACK, ScaleTooFineError, Signals, Width, rounded
+
+
+@dataclass(frozen=True, eq=False)
+class Dense:
+    """A 32-bit sum for each row of `weights`.
+
+    Unrolled code adds or subtracts a product by each weight's magnitude. A table of words wider than 16 bits
+    holds each weight plus half a word, so that every product is unsigned, and the code takes that excess off.
+    """
+
+    width: Width
+    unrolled: bool
+    weights: Ints
+    biases: Ints
+    # In real units: from rounding here, and that plus what the inputs brought.
+    own_error: Floats
+    error: Floats
+
+    @property
+    def rows(self) -> Ints:
+        return np.column_stack(
+            [self.biases >> self.width.spare, self.weights + self.width.half * bool(self.width.dropped)]
+        )
+
+    @property
+    def products(self) -> int:
+        return int(np.count_nonzero(self.weights))
+
+    def run(self, words: Ints) -> Ints:
+        sums = np.tile(self.biases, (len(words), 1))
+        for column, weights in zip(words.T[:, :, None], self.weights.T, strict=True):
+            if self.unrolled or not self.width.dropped:
+                sums += np.sign(weights) * self.width.product(column, np.abs(weights))
+            else:
+                sums += self.width.product(column, weights + self.width.half) - (
+                    column << self.width.spare >> 1
+                )
+        return sums
+
+
+def finest_scales(weights: Floats, biases: Floats, signals: Signals) -> Floats:
+    """For each column of `weights`, the largest scale at which its weights fit words and its sum an int32."""
+    room = 2.0**31 - (len(weights) + 2) * 2.0 ** (signals.width.spare + 1)
+    largest_sum = np.abs(signals.middle @ weights + biases) + signals.radius @ np.abs(weights)
+    largest_weight = np.abs(_ideal(weights, signals, np.ones(1))).max(axis=1)
+    fullness: Floats = np.maximum(largest_sum / room, largest_weight / (signals.width.half - 1))
+    return np.reciprocal(np.maximum(fullness, 2.0**-200))
+
+
+def lower_dense(weights: Floats, biases: Floats, signals: Signals, scales: Floats, unrolled: bool) -> Dense:
+    """Sums that stand for (value @ weights + biases) · scales."""
+    width = signals.width
+    ideal = _ideal(weights, signals, scales)
+    if (excess := np.abs(ideal).max() / (width.largest if unrolled else width.half - 0.5)) >= 1:
+        raise ScaleTooFineError(excess)
+    integers = rounded(ideal)
+    # A weight's rounding costs nothing at the middle of its input's range once the bias makes up for it there.
+    lost = (ideal - integers) / 2.0**width.dropped
+    centre, spread = _truncation(integers, width, unrolled)
+    exact = (biases + signals.offset @ weights) * scales + lost @ (signals.low + signals.high) / 2 + centre
+    unit = 1 if unrolled else 1 << width.spare
+    integer_biases = rounded(exact / unit) * unit
+    in_units = np.abs(lost) @ (signals.high - signals.low) / 2 + spread + np.abs(exact - integer_biases)
+    magnitude = np.abs(biases) + (np.abs(signals.offset) + signals.step * signals.high) @ np.abs(weights)
+    own_error = in_units / scales + FLOAT64_SLACK * magnitude
+    return Dense(
+        width, unrolled, integers, integer_biases, own_error, own_error + signals.error @ np.abs(weights)
+    )
+
+
+def _ideal(weights: Floats, signals: Signals, scales: Floats) -> Floats:
+    return (weights * signals.step[:, None] * scales).T * 2.0**signals.width.dropped
+
+
+def _truncation(weights: Ints, width: Width, unrolled: bool) -> tuple[Floats | float, Floats | float]:
+    """The middle and the half-width of what each row's products lose by dropping their low bits."""
+    if not width.dropped:
+        return 0.0, 0.0
+    if unrolled:
+        return np.sign(weights).sum(axis=1) / 2, np.count_nonzero(weights, axis=1) / 2
+    count = weights.shape[1]
+    # At 32 bits the excess is itself cut by half a unit.
+    return (count / 2, count / 2) if width.spare else (count / 4, 3 * count / 4)

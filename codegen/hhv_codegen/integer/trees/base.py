@@ -1,0 +1,42 @@
+"""What the three ways of walking trees have in common. They all give the same sum."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from hhv_codegen.arrays import Bools, Ints, Singles
+from hhv_codegen.integer.smooth.words import shifted
+from hhv_codegen.integer.trees.ranks import input_index_bytes
+from hhv_codegen.integer.trees.threshold_grid import Grid, grid_of
+from hhv_codegen.model.terms import Forest
+
+
+@dataclass(frozen=True, eq=False)
+class Walk:
+    # In preorder, with non-negative integer leaves.
+    forest: Forest
+    accepts_missing: bool
+    # How far left the sum of the leaves moves to reach the total's scale.
+    shift: int
+    error: float
+
+    @cached_property
+    def grid(self) -> Grid:
+        return grid_of(self.forest)
+
+    @property
+    def missing_left(self) -> Bools:
+        return self.forest.missing_left & self.accepts_missing
+
+    @property
+    def input_index_bits(self) -> int:
+        return 8 * input_index_bytes(self.grid)
+
+    @property
+    def rank_array_bytes(self) -> int:
+        return (max(self.grid.inputs) + 1) * np.min_scalar_type(self.grid.counts.max()).itemsize
+
+    def run(self, x: Singles, words: Ints) -> Ints:
+        total = self.forest.evaluate(x.astype(np.float64)).astype(np.int64)
+        return shifted(total, self.shift)

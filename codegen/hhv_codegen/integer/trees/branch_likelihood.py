@@ -1,0 +1,28 @@
+"""A guess at which way inputs usually go, so that the usual path can be the quick one."""
+
+import numpy as np
+
+from hhv_codegen.arrays import Floats, Ints
+from hhv_codegen.integer.trees.rearrange import subtree_sums
+from hhv_codegen.integer.trees.threshold_grid import Grid
+from hhv_codegen.model.terms import Forest
+
+_CELLS = 1000
+
+
+def drawn_cells(grid: Grid, count: int) -> Floats:
+    """Rows with every rank equally likely. Thresholds crowd where the training data did, so these do too."""
+    # The legacy generator's stream is frozen, so a model gives the same program in every NumPy.
+    random = np.random.RandomState(0)
+    cells = np.zeros((count, max(grid.inputs) + 1))
+    for j, thresholds in zip(grid.inputs, grid.thresholds, strict=True):
+        cells[:, j] = np.append(thresholds, np.inf)[
+            random.randint(len(thresholds) + 1, size=count, dtype=np.int64)
+        ]
+    return cells
+
+
+def visits(forest: Forest, grid: Grid) -> Ints:
+    """How many of some such rows pass each node."""
+    reached = forest.leaves(drawn_cells(grid, _CELLS))
+    return subtree_sums(forest, np.bincount(reached.ravel(), minlength=len(forest.feature)))

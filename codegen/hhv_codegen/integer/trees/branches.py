@@ -1,0 +1,149 @@
+"""Trees as branching code on ranks."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+from msgspec.structs import replace
+
+from hhv_codegen.arrays import Floats, Ints
+from hhv_codegen.integer.constant_arrays import Table, runs
+from hhv_codegen.integer.trees.base import Walk
+from hhv_codegen.integer.trees.branch_likelihood import visits
+from hhv_codegen.integer.trees.nested_ifs import nested_ifs
+from hhv_codegen.integer.trees.ranks import search_lines, threshold_tables
+from hhv_codegen.integer.trees.rearrange import leaf_counts, leaf_ranges, node_trees
+from hhv_codegen.model.terms import LEAF
+
+# A compiler's time and memory grow faster than a function's length.
+_LEAVES_IN_FUNCTION = 4000
+_MOST_UNROLLED_THRESHOLDS = 3000
+_GROUP_LIMIT = 0xFFFF
+
+
+@dataclass(frozen=True)
+class Rank:
+    """Where NaN may go left its rank is −1: the lowest to a signed comparison, and the highest to an unsigned one."""
+
+    input: int
+    bits: int
+    signed: bool
+
+    @property
+    def c_type(self) -> str:
+        return f"{'' if self.signed else 'u'}int_fast{self.bits}_t"
+
+
+@dataclass(frozen=True)
+class Group:
+    """Trees whose leaves sum within 16 bits, or one that needs more."""
+
+    narrow: bool
+    # The sum of each tree's usual leaf, which then needs no code. The others add their difference, and may wrap.
+    start: int
+    lines: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Branches(Walk):
+    template: ClassVar[str] = "branches"
+    unrolled: bool
+
+    @property
+    def searches_in_code(self) -> bool:
+        return self.unrolled and int(self.grid.counts.sum()) <= _MOST_UNROLLED_THRESHOLDS
+
+    @cached_property
+    def tables(self) -> list[Table]:
+        return [] if self.searches_in_code else threshold_tables(self.grid)
+
+    @cached_property
+    def ranks(self) -> list[Rank]:
+        signed = set(self.grid.axis[self.missing_left].tolist())
+        return [
+            Rank(
+                j, next(bits for bits in (8, 16, 32) if count < 1 << bits - (axis in signed)), axis in signed
+            )
+            for axis, (j, count) in enumerate(zip(self.grid.inputs, self.grid.counts.tolist(), strict=True))
+        ]
+
+    @property
+    def stack_bytes(self) -> int:
+        # Ranks are kept, and passed on to the functions that sum the trees.
+        return 2 * sum(rank.bits // 8 for rank in self.ranks) + self.rank_array_bytes * (
+            not self.searches_in_code
+        )
+
+    @property
+    def code_bytes(self) -> float:
+        wide = np.array([rank.bits > 8 for rank in self.ranks])[self.grid.axis[self.grid.axis != LEAF]]
+        search = 26 * self.grid.counts.sum() + 20 * len(self.ranks) if self.searches_in_code else 250
+        first_tests = np.column_stack([self.grid.axis, self.grid.index])[self.forest.roots]
+        shared = len(first_tests) - len(np.unique(first_tests, axis=0))
+        return float(search + (8.6 + 3.5 * wide.mean()) * (len(wide) - shared))
+
+    def search(self, axis: int) -> Iterator[str]:
+        rank, last = self.ranks[axis], len(self.grid.thresholds[axis])
+
+        def found(value: int) -> str:
+            missing = "key > INFINITY_KEY ? -1 : " if rank.signed and value == last else ""
+            return f"rank{rank.input} = {missing}{value};"
+
+        return search_lines(self.grid.thresholds[axis], found)
+
+    @cached_property
+    def functions(self) -> list[tuple[list[Rank], list[Group]]]:
+        """The trees in pieces of a size that compilers take easily, each with the ranks that it reads."""
+        forest, grid = self.forest, self.grid
+        # Trees that start with the same test come together, so that they can share it.
+        order = np.lexsort((grid.index[forest.roots], grid.axis[forest.roots]))
+        spans, trees = leaf_ranges(forest)[1], node_trees(forest)
+        pieces = [order[run] for run in runs((leaf_counts(forest)[order], _LEAVES_IN_FUNCTION))]
+        grouped = [[piece[run] for run in runs((spans[piece], _GROUP_LIMIT))] for piece in pieces]
+        lines = self._lines([forest.roots[group].tolist() for groups in grouped for group in groups])
+        functions = []
+        for piece, members in zip(pieces, grouped, strict=True):
+            groups = [
+                Group(
+                    int(spans[group].sum()) <= _GROUP_LIMIT, int(self._usual_leaves[group].sum()), next(lines)
+                )
+                for group in members
+            ]
+            used = set(grid.axis[np.isin(trees, piece)].tolist())
+            functions.append(([rank for axis, rank in enumerate(self.ranks) if axis in used], groups))
+        return functions
+
+    @cached_property
+    def _visits(self) -> Ints:
+        return visits(self.forest, self.grid)
+
+    @cached_property
+    def _usual_leaves(self) -> Floats:
+        forest = self.forest
+        busiest_first = np.lexsort((-self._visits, forest.feature != LEAF, node_trees(forest)))
+        return forest.value[busiest_first[forest.roots]]
+
+    def _lines(self, groups: list[list[int]]) -> Iterator[list[str]]:
+        """The code of each group of roots. The likelier side comes first, since a branch not taken is the quicker."""
+        forest, trees = self.forest, node_trees(self.forest)
+        swap = self._visits[forest.right] > self._visits[forest.left]
+        left, right = np.where(swap, [forest.right, forest.left], [forest.left, forest.right])
+        axes, indexes, swapped = self.grid.axis.tolist(), self.grid.index.tolist(), swap.tolist()
+        missing_left, wide = (
+            self.missing_left.tolist(),
+            (leaf_ranges(forest)[1] > _GROUP_LIMIT)[trees].tolist(),
+        )
+        values = (forest.value - self._usual_leaves[trees]).astype(np.int64).tolist()
+
+        def goes_first(node: int) -> str:
+            rank = self.ranks[axes[node]]
+            cast = f"(u{rank.c_type})" if rank.signed and not missing_left[node] else ""
+            return f"{cast}rank{rank.input} {'>' if swapped[node] else '<='} {indexes[node]}"
+
+        def add(leaves: list[int]) -> str:
+            value, total = sum(values[leaf] for leaf in leaves), "sum" if wide[leaves[0]] else "group"
+            return f"{total} {'-' if value < 0 else '+'}= {abs(value)}u;" if value else ";"
+
+        return nested_ifs(replace(forest, left=left, right=right), groups, goes_first, add, "SETTLE(group);")

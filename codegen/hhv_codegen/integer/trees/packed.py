@@ -1,0 +1,313 @@
+"""Trees as tables: whole-byte nodes that a walker jumps through, or bit streams that it scans.
+
+In both, a split names a page and an index in it. A page is a run of one input's thresholds, short enough that a
+rank within it fits a byte. Where NaN may go left, each page comes twice, once for each direction.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from hhv_codegen.arrays import Ints
+from hhv_codegen.integer.constant_arrays import MAX_TABLE_BYTES, Table, pack_bits, runs, table
+from hhv_codegen.integer.trees.base import Walk
+from hhv_codegen.integer.trees.ranks import threshold_tables
+from hhv_codegen.integer.trees.rearrange import (
+    first_leaves,
+    in_preorder,
+    leaf_counts,
+    leaf_ranges,
+    node_trees,
+    subtree_sums,
+)
+from hhv_codegen.model.terms import LEAF, Forest
+
+# A reader takes a whole window of bytes around a field, so a stream ends with some to spare.
+_WINDOW_BYTES = (2, 3, 4, 8)
+_PAGE_CODE_BYTES = 70
+_ESCAPE_CODE_BYTES = 30
+
+
+class Pages(NamedTuple):
+    index_bits: int
+    # For each input, in order.
+    counts: Ints
+    directions: int
+    # Every input is one page, so the ranks themselves are the pages.
+    direct: bool
+
+    @property
+    def size(self) -> int:
+        return min(1 << self.index_bits, 255)
+
+    @property
+    def total(self) -> int:
+        return len(self.counts) if self.direct else int(self.counts.sum()) * self.directions
+
+    @property
+    def page_bits(self) -> int:
+        return (self.total - 1).bit_length()
+
+    @property
+    def cost(self) -> int:
+        """Bytes of code, and of stack, which is worth at least as much."""
+        return self.total + (0 if self.direct else _PAGE_CODE_BYTES + len(self.counts))
+
+
+class Bank(NamedTuple):
+    """Trees that one call of the walker sums, from the widest leaves to the narrowest."""
+
+    tables: list[Table]
+    leaf_bits: int
+
+
+def widest_first(forest: Forest) -> Forest:
+    return in_preorder(replace(forest, roots=forest.roots[np.argsort(-_leaf_bits(forest), kind="stable")]))
+
+
+def _leaf_bits(forest: Forest) -> Ints:
+    return np.frexp(leaf_ranges(forest)[1])[1].astype(np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class _Packed(Walk):
+    """The forest is sorted by `widest_first`."""
+
+    @property
+    def pages(self) -> Pages:
+        raise NotImplementedError
+
+    @property
+    def banks(self) -> list[Bank]:
+        raise NotImplementedError
+
+    @cached_property
+    def thresholds(self) -> list[Table]:
+        return threshold_tables(self.grid)
+
+    @cached_property
+    def tables(self) -> list[Table]:
+        tables = [*self.thresholds, *(item for bank in self.banks for item in bank.tables)]
+        if not self.pages.direct:
+            tables.append(
+                table("page_counts", "How many pages each input has.", self.pages.counts, "uint16_t", 2)
+            )
+        return tables
+
+    @property
+    def stack_bytes(self) -> int:
+        return self.rank_array_bytes + self.pages.total * (not self.pages.direct)
+
+    @property
+    def widest_field(self) -> int:
+        return int(_leaf_bits(self.forest)[0])
+
+    @property
+    def window_bytes(self) -> int:
+        return next(size for size in _WINDOW_BYTES if self.widest_field + 7 <= 8 * size)
+
+    @cached_property
+    def _leaf_stream_bits(self) -> Ints:
+        return leaf_counts(self.forest) * _leaf_bits(self.forest)
+
+    def _page_choices(self) -> list[Pages]:
+        directions = 1 + bool(self.missing_left.any())
+        thresholds = np.zeros(max(self.grid.inputs) + 1, np.int64)
+        thresholds[self.grid.inputs] = self.grid.counts
+        choices = []
+        for index_bits in range(8, 0, -1):
+            counts = -(-thresholds // min(1 << index_bits, 255))
+            choices.append(Pages(index_bits, counts, directions, False))
+            if directions == 1 and counts.max() == 1:
+                choices.append(Pages(index_bits, counts, directions, True))
+        return choices
+
+    def _places(self) -> tuple[Ints, Ints]:
+        """Each node's page, and its index in that page."""
+        pages, feature = self.pages, self.forest.feature
+        if pages.direct:
+            return feature, self.grid.index
+        page, index = np.divmod(self.grid.index, pages.size)
+        first = np.cumsum(pages.counts) - pages.counts
+        return (first[feature] + page) * pages.directions + self.missing_left, index
+
+    def _stream(self, name: str, purpose: str, values: Ints, bits: Ints | int) -> Table:
+        return table(name, purpose, np.append(pack_bits(values, bits), [0] * (self.window_bytes - 1)))
+
+    def _leaves(self, number: int, trees: slice) -> Table:
+        counts, start = leaf_counts(self.forest)[trees], first_leaves(self.forest)[trees.start]
+        values = self.forest.value[self.forest.feature == LEAF][start : start + counts.sum()].astype(np.int64)
+        bits = np.repeat(_leaf_bits(self.forest)[trees], counts)
+        return self._stream(
+            f"leaves{number}", "The leaves, left to right, in as many bits as each tree needs.", values, bits
+        )
+
+    def _nodes_of(self, trees: slice) -> slice:
+        ends = np.append(self.forest.roots, len(self.forest.feature))
+        return slice(ends[trees.start], ends[trees.stop])
+
+    def _with_marks(self, trees: slice, fields: Ints, bits: Ints, mark_bits: int) -> Ints:
+        """The nodes' fields as bytes, with a zero mark each time the leaves narrow by a bit, down to none."""
+        nodes = self._nodes_of(trees)
+        widths = _leaf_bits(self.forest)[trees]
+        after_tree = np.append(self.forest.roots[trees][1:], nodes.stop) - nodes.start
+        places = np.repeat(after_tree * fields.shape[1], -np.diff(widths, append=0))
+        return pack_bits(
+            np.insert(fields[nodes].ravel(), places, 0), np.insert(bits[nodes].ravel(), places, mark_bits)
+        )
+
+
+class NodeFormat(NamedTuple):
+    """From the lowest bit: the number of splits in the left subtree, the page, and the index."""
+
+    pages: Pages
+    node_bytes: int
+    left_bits: int
+    # Some left subtrees do not fit the field. It is then all ones, and two counts follow the node.
+    escapes: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Nodes(_Packed):
+    """Only splits are stored, in preorder. Counting the splits passed over gives the place of the leaf."""
+
+    template: ClassVar[str] = "nodes"
+
+    @property
+    def count_bits(self) -> int:
+        return 8 if leaf_counts(self.forest).max() <= 256 else 16
+
+    @property
+    def position_bits(self) -> int:
+        return 16 if self._leaf_stream_bits.max() <= 0xFFFF else 32
+
+    @cached_property
+    def _left_splits(self) -> Ints:
+        forest = self.forest
+        return np.where(forest.feature == LEAF, 0, (forest.right - forest.left) // 2)
+
+    @cached_property
+    def format(self) -> NodeFormat:
+        left = np.sort(self._left_splits[self.forest.feature != LEAF])
+        choices = []
+        for pages, node_bytes in product(self._page_choices(), (1, 2, 3, 4)):
+            left_bits = min(8 * node_bytes - pages.index_bits - pages.page_bits, self.count_bits)
+            escapes = bool(left[-1] >> max(left_bits, 0))
+            if left_bits >= escapes:
+                long = len(left) - np.searchsorted(left, (1 << left_bits) - 1)
+                extra = (2 * long + len(self.forest.roots)) * self.count_bits // 8 + _ESCAPE_CODE_BYTES
+                size = len(left) * node_bytes + pages.cost + escapes * extra
+                # Fields that do not end on a byte take a little more code, and more time.
+                choices.append(
+                    (size + 24 * (pages.index_bits < 8), NodeFormat(pages, node_bytes, left_bits, escapes))
+                )
+        return min(choices, key=lambda choice: choice[0])[1]
+
+    @property
+    def pages(self) -> Pages:
+        return self.format.pages
+
+    @cached_property
+    def banks(self) -> list[Bank]:
+        forest, (pages, node_bytes, left_bits, escapes) = self.forest, self.format
+        is_split, left, count = forest.feature != LEAF, self._left_splits, self.count_bits
+        field = np.minimum(left, (1 << left_bits) - 1)
+        long = is_split & escapes & (field == (1 << left_bits) - 1)
+        longs = subtree_sums(forest, long.astype(np.int64))
+        is_root = np.zeros_like(is_split)
+        is_root[forest.roots] = True
+        page, index = self._places()
+        node = np.where(is_split, field | page << left_bits | index << 8 * node_bytes - pages.index_bits, 0)
+        splits = leaf_counts(forest)[node_trees(forest)] - 1
+        fields = np.column_stack([splits, longs, node, left, longs[forest.left]])
+        bits = np.column_stack(
+            [
+                is_root * count,
+                is_root * escapes * count,
+                is_split * 8 * node_bytes,
+                long * count,
+                long * count,
+            ]
+        )
+
+        tree_bytes = np.add.reduceat(bits.sum(axis=1), forest.roots) // 8
+        leaf_limit = min((1 << self.position_bits) - 1, 8 * MAX_TABLE_BYTES)
+        purpose = (
+            "For each tree: its number of splits, then the splits. A count of 0 narrows the leaves by a bit."
+        )
+        return [
+            Bank(
+                [
+                    table(f"splits{n}", purpose, self._with_marks(trees, fields, bits, count)),
+                    self._leaves(n, trees),
+                ],
+                int(_leaf_bits(forest)[trees.start]),
+            )
+            for n, trees in enumerate(
+                runs((tree_bytes, MAX_TABLE_BYTES), (self._leaf_stream_bits, leaf_limit))
+            )
+        ]
+
+    @property
+    def code_bytes(self) -> float:
+        return (
+            560
+            + 30 * len(self.banks)
+            + _PAGE_CODE_BYTES * (not self.pages.direct)
+            + _ESCAPE_CODE_BYTES * self.format.escapes
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Bits(_Packed):
+    """A bit for each node says whether it is a split. The walker scans them all, and reads the tests on its path."""
+
+    template: ClassVar[str] = "bits"
+    position_bits: ClassVar[int] = 32
+
+    @cached_property
+    def pages(self) -> Pages:
+        splits = np.count_nonzero(self.forest.feature != LEAF)
+        return min(
+            self._page_choices(),
+            key=lambda pages: splits * (pages.index_bits + pages.page_bits) / 8 + pages.cost,
+        )
+
+    @property
+    def test_bits(self) -> int:
+        return self.pages.index_bits + self.pages.page_bits
+
+    @property
+    def widest_field(self) -> int:
+        return max(super().widest_field, self.test_bits)
+
+    @cached_property
+    def banks(self) -> list[Bank]:
+        is_split = self.forest.feature != LEAF
+        page, index = self._places()
+        tests, shape = page << self.pages.index_bits | index, is_split.astype(np.int64)[:, None]
+        limit = 8 * MAX_TABLE_BYTES
+        pieces = runs(
+            (leaf_counts(self.forest) * max(self.test_bits, 2), limit), (self._leaf_stream_bits, limit)
+        )
+        purpose = "A bit for each node in preorder, set for a split. A tree of one leaf narrows the leaves by a bit."
+        banks = []
+        for n, trees in enumerate(pieces):
+            nodes = self._nodes_of(trees)
+            tables = [
+                table(f"shapes{n}", purpose, self._with_marks(trees, shape, np.ones_like(shape), 1)),
+                self._stream(
+                    f"tests{n}", "Each split's page and index.", tests[nodes][is_split[nodes]], self.test_bits
+                ),
+                self._leaves(n, trees),
+            ]
+            banks.append(Bank(tables, int(_leaf_bits(self.forest)[trees.start])))
+        return banks
+
+    @property
+    def code_bytes(self) -> float:
+        return 750 + 40 * len(self.banks) + _PAGE_CODE_BYTES * (not self.pages.direct)

@@ -1,0 +1,61 @@
+"""Finding each input's rank among its thresholds: by branching code, or by a search in compact tables."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from hhv_codegen.arrays import Floats, Ints
+from hhv_codegen.c.literals import int32_literal
+from hhv_codegen.integer.constant_arrays import MAX_TABLE_BYTES, Table, pack_bits, runs, table
+from hhv_codegen.integer.float_bits import order_keys
+from hhv_codegen.integer.trees.nested_ifs import with_leeway
+from hhv_codegen.integer.trees.threshold_grid import Grid
+
+_MOST_IN_GROUP = 255
+
+
+def input_index_bytes(grid: Grid) -> int:
+    return 1 if max(grid.inputs) < 255 else 2
+
+
+def threshold_tables(grid: Grid) -> list[Table]:
+    """An input's thresholds that share a top byte form a group, so each takes three bytes and stays exact."""
+    lists = []
+    for j, thresholds in zip(grid.inputs, grid.thresholds, strict=True):
+        groups = list(_groups(thresholds))
+        start = pack_bits([j + 1], 8 * input_index_bytes(grid))
+        for run in runs(([len(group) for group in groups], MAX_TABLE_BYTES)):
+            lists.append(np.concatenate([start, *groups[run], [0]]))
+    purpose = (
+        "For each input: its number from 1, then groups of a count, a top byte and each key's rest. 0 ends."
+    )
+    banks, end = runs(([len(item) for item in lists], MAX_TABLE_BYTES)), [0] * input_index_bytes(grid)
+    return [
+        table(f"thresholds{n}", purpose, np.concatenate([*lists[bank], end])) for n, bank in enumerate(banks)
+    ]
+
+
+def _groups(thresholds: Floats) -> Iterator[Ints]:
+    keys = order_keys(thresholds) + (1 << 31)
+    for same_top in np.split(keys, np.flatnonzero(np.diff(keys >> 24)) + 1):
+        for start in range(0, len(same_top), _MOST_IN_GROUP):
+            group = same_top[start : start + _MOST_IN_GROUP]
+            yield pack_bits([len(group), group[0] >> 24, *group], [8, 8, *[24] * len(group)])
+
+
+def search_lines(thresholds: Floats, found: Callable[[int], str]) -> Iterator[str]:
+    """A binary search of `key`, unrolled into branches that end in `found(rank)`."""
+    keys = order_keys(thresholds).tolist()
+
+    def between(low: int, high: int, indent: str) -> Iterator[str]:
+        if low == high:
+            yield indent + found(low)
+            return
+        middle = (low + high) // 2
+        yield f"{indent}if (key <= {int32_literal(keys[middle])}) {{"
+        yield from between(low, middle, indent + "  ")
+        yield indent + "} else {"
+        yield from between(middle + 1, high, indent + "  ")
+        yield indent + "}"
+
+    return with_leeway(between(0, len(keys), ""))
