@@ -16,9 +16,9 @@ from xgboost import XGBRegressor
 from hhv_codegen.model.model import Model
 from hhv_trainer import TableOptions, load, read_dataset, train
 from hhv_trainer.chemistry.correlations import CORRELATIONS
-from hhv_trainer.dataset import Dataset
-from hhv_trainer.metrics import score
-from hhv_trainer.splitting import folds
+from hhv_trainer.evaluation.metrics import score
+from hhv_trainer.tables.dataset import Dataset
+from hhv_trainer.tuning.folds import folds
 from recipes.built_in import RECIPES
 
 # The coal paper's Table 4.

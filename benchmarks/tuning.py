@@ -18,10 +18,10 @@ from sklearn.model_selection import cross_val_score
 from xgboost import XGBRegressor
 
 from hhv_trainer import TableOptions, read_dataset
-from hhv_trainer.dataset import Dataset
 from hhv_trainer.families.boosting import PAPER_SPACE, TunedBoosting
-from hhv_trainer.splitting import Split, folds
-from hhv_trainer.workers import workers
+from hhv_trainer.tables.dataset import Dataset
+from hhv_trainer.tuning.folds import Split, folds
+from hhv_trainer.tuning.workers import workers
 
 POPULATION, GENERATIONS = 15, 10
 BOUNDS = {**{name: (span.low, span.high) for name, span in PAPER_SPACE.items()}, "trees": (100, 1000)}

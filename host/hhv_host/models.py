@@ -9,7 +9,7 @@ from hhv_codegen.importers.imported_terms import Source
 from hhv_codegen.importers.saved_files import read_saved
 from hhv_codegen.importers.to_model import model_of
 from hhv_codegen.model.model import Model
-from hhv_trainer.loading import BUILT_INS, load
+from hhv_trainer.load_model import BUILT_INS, load
 
 
 def open_model(argument: str | Path, data: str | Path | None = None, inputs: Sequence[str] = ()) -> Model:
@@ -25,7 +25,7 @@ def open_model(argument: str | Path, data: str | Path | None = None, inputs: Seq
 
 
 def _training_columns(source: Source, path: str | Path) -> dict[str, Floats]:
-    from hhv_trainer.tables.samples import read_numbers
+    from hhv_trainer.tables.read_samples import read_numbers
 
     columns = read_numbers(path, names=source.input_names)
     if len(columns) == source.input_count:

@@ -7,7 +7,7 @@ from hhv_codegen.errors import DeviceError
 from hhv_codegen.integer.program import Answers
 from hhv_codegen.model.model import Model
 from hhv_host.client import Client, Description, DeviceModel
-from hhv_trainer import progress
+from hhv_trainer.text import progress
 
 
 def holdings(description: Description) -> str:

@@ -16,7 +16,7 @@ from hhv_codegen.model.model import Model
 from hhv_codegen.model.status import Status
 from hhv_host.client import Client, Description, DeviceModel
 from hhv_host.polling import holdings, poll
-from hhv_trainer.metrics import score
+from hhv_trainer.evaluation.metrics import score
 
 # About half a minute at 115200 baud.
 MOST_DEFAULT_VECTORS = 5000

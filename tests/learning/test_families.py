@@ -9,12 +9,12 @@ from sklearn.model_selection import cross_val_score
 from hhv_codegen.errors import BudgetError
 from hhv_codegen.model.model import Target
 from hhv_codegen.model.terms import LEAF
+from hhv_trainer.evaluation.metrics import score
 from hhv_trainer.families import FAMILIES, find_family
 from hhv_trainer.families.base import Task
 from hhv_trainer.families.boosting import BoostedTrees, TunedBoosting
 from hhv_trainer.families.linear import RobustLinear, RobustQuadratic
 from hhv_trainer.families.network import TanhNetwork, _Problem
-from hhv_trainer.metrics import score
 
 
 def rows(truth, count=200, noise=0.1, seed=0):

@@ -5,12 +5,12 @@ from hypothesis import strategies as st
 from sklearn import metrics as reference
 
 from hhv_codegen.errors import InputError
-from hhv_trainer import progress
-from hhv_trainer.intervals import conformal_interval
-from hhv_trainer.metrics import score
-from hhv_trainer.search import Span, evolve
-from hhv_trainer.selection import rmse_gap
-from hhv_trainer.splitting import folds, hold_out, split_by_shares
+from hhv_trainer.evaluation.compare_errors import rmse_gap
+from hhv_trainer.evaluation.conformal_interval import conformal_interval
+from hhv_trainer.evaluation.metrics import score
+from hhv_trainer.text import progress
+from hhv_trainer.tuning.differential_evolution import Span, evolve
+from hhv_trainer.tuning.folds import folds, hold_out, split_by_shares
 
 
 @given(st.lists(st.integers(1, 60), min_size=2, max_size=40), st.integers(2, 10), st.integers(0, 99))

@@ -11,12 +11,12 @@ from hhv_codegen.compiler.choose_layout import Options, compile_model
 from hhv_codegen.errors import InputError, ToolError
 from hhv_codegen.model.status import Status
 from hhv_host.applications import find_application
-from hhv_trainer.budget import FIRMWARE_BYTES
 from hhv_trainer.chemistry.correlations import CORRELATIONS
 from hhv_trainer.families import Family
 from hhv_trainer.families.base import TermRegressor
 from hhv_trainer.families.linear import robust_line
-from hhv_trainer.tables.writing import write_table
+from hhv_trainer.tables.write_table import write_table
+from hhv_trainer.tuning.flash_budget import FIRMWARE_BYTES
 from tests.support import hhv, hhv_json
 
 QUICK_SEARCH = {"candidates": 10, "folds": 3, "max_trees": 30}

@@ -5,10 +5,10 @@ import pytest
 from scipy.optimize import curve_fit
 
 from hhv_codegen.errors import InputError
-from hhv_trainer.studies.isotherms import isotherms_of
 from hhv_trainer.studies.langmuir import fit_langmuir
-from hhv_trainer.studies.synthetic import TABLE_1, synthetic_isotherms
-from hhv_trainer.tables.training import read_dataset
+from hhv_trainer.studies.methane_isotherms import isotherms_of
+from hhv_trainer.studies.methane_synthetic import TABLE_1, synthetic_isotherms
+from hhv_trainer.tables.read_dataset import read_dataset
 
 PRESSURES = np.linspace(0, 8, 9)
 

@@ -9,7 +9,7 @@ from hhv_codegen.importers import import_model
 from hhv_trainer.explanation.shapley import shapley_values
 from hhv_trainer.families.m5 import ModelTree
 from hhv_trainer.families.mars import Mars
-from hhv_trainer.studies.regression import regress
+from hhv_trainer.studies.biomass_regression_tests import regress
 from tests.studies.reference import cases
 from tests.support import measured
 

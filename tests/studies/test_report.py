@@ -6,7 +6,7 @@ import pytest
 from hhv_trainer.report import plots, write_verification_report
 from hhv_trainer.report.blocks import Bullets, Code, Facts, Report, Section, Table, cell_text
 from hhv_trainer.report.page import write_report
-from hhv_trainer.wording import bound_text
+from hhv_trainer.text.phrases import bound_text
 from tests.studies.pages import Page
 from tests.support import ROOT, hhv, hhv_json, require
 from tests.tables.labs import coals, save

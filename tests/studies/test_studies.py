@@ -5,10 +5,10 @@ import pytest
 
 from hhv_codegen.model_file import load_model
 from hhv_trainer.families import find_family, random_forest
-from hhv_trainer.families.grids import GridBoosting, GridNetwork, GridSvm
+from hhv_trainer.families.grid_search import GridBoosting, GridNetwork, GridSvm
 from hhv_trainer.studies import biomass, coal, run_study
-from hhv_trainer.studies.synthetic import synthetic_isotherms
-from hhv_trainer.tables.writing import write_table
+from hhv_trainer.studies.methane_synthetic import synthetic_isotherms
+from hhv_trainer.tables.write_table import write_table
 from tests.studies.pages import Page
 from tests.support import hhv, hhv_json, measured, require
 

@@ -4,8 +4,8 @@ import pytest
 
 from hhv_codegen.errors import InputError
 from hhv_trainer import TableOptions, check, predict, read_dataset
-from hhv_trainer.tables.analyses import Analyses
-from hhv_trainer.tables.sheet import read_sheet
+from hhv_trainer.tables.analysis.on_any_basis import Analyses
+from hhv_trainer.tables.cells.sheet import read_sheet
 from tests.support import measured
 from tests.tables.labs import boie, boie_model, coals, dried, grid, save, with_water, without
 

@@ -6,8 +6,8 @@ import pytest
 from hhv_codegen.errors import InputError
 from hhv_trainer import TableOptions, read_dataset
 from hhv_trainer.embedded import biomass_dataset
-from hhv_trainer.findings import Finding, summarise
-from hhv_trainer.tables.groups import link
+from hhv_trainer.tables.checks.findings import Finding, summarise
+from hhv_trainer.tables.fold_groups import link
 from tests.support import measured
 from tests.tables.labs import coals, dried, grid, save, without
 

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from hhv_codegen.model_file import save_model
-from hhv_trainer.tables.writing import csv_text
+from hhv_trainer.tables.write_table import csv_text
 from tests.support import ROOT, hhv, hhv_json, require
 from tests.tables.labs import boie, boie_model, coals, dried, grid, save, text
 

@@ -13,10 +13,12 @@ from hypothesis import strategies as st
 
 from hhv_codegen.errors import InputError
 from hhv_trainer import TableOptions, read_dataset
-from hhv_trainer.tables import delimited, grids, limits
-from hhv_trainer.tables.numbers import parse_column
-from hhv_trainer.tables.samples import read_numbers
-from hhv_trainer.tables.sheet import read_sheet
+from hhv_trainer.tables.cells import delimited
+from hhv_trainer.tables.cells import raw_cells as grids
+from hhv_trainer.tables.cells import size_limits as limits
+from hhv_trainer.tables.cells.parse_numbers import parse_column
+from hhv_trainer.tables.cells.sheet import read_sheet
+from hhv_trainer.tables.read_samples import read_numbers
 from tests.support import ROOT
 from tests.tables.labs import NAMES, coals, grid, save, text
 

@@ -1,7 +1,7 @@
 import pytest
 
 from hhv_codegen.errors import InputError
-from hhv_trainer.tables.labels import parse_header, parse_mapping
+from hhv_trainer.tables.cells.parse_header import parse_header, parse_mapping
 
 
 @pytest.mark.parametrize(

@@ -4,23 +4,23 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from hhv_trainer.checking import check
-    from hhv_trainer.loading import load
-    from hhv_trainer.predicting import predict
+    from hhv_trainer.api.check import check
+    from hhv_trainer.api.predict import predict
+    from hhv_trainer.api.train import train
+    from hhv_trainer.load_model import load
     from hhv_trainer.tables.options import TableOptions
-    from hhv_trainer.tables.training import read_dataset
-    from hhv_trainer.training import train
+    from hhv_trainer.tables.read_dataset import read_dataset
 
 __all__ = ["TableOptions", "check", "load", "predict", "read_dataset", "train"]
 
 # Training imports scikit-learn, which takes a second that `load` and `predict` must not pay.
 _MODULES = {
     "TableOptions": "tables.options",
-    "check": "checking",
-    "load": "loading",
-    "predict": "predicting",
-    "read_dataset": "tables.training",
-    "train": "training",
+    "check": "api.check",
+    "load": "load_model",
+    "predict": "api.predict",
+    "read_dataset": "tables.read_dataset",
+    "train": "api.train",
 }
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from hhv_trainer.dataset import Dataset
+from hhv_trainer.tables.dataset import Dataset
 from hhv_trainer.tables.options import TableOptions
-from hhv_trainer.tables.training import read_dataset
+from hhv_trainer.tables.read_dataset import read_dataset
 
 BIOMASS_CSV = Path(__file__).with_name("data") / "biomass.csv"
 BIOMASS_CREDIT = (

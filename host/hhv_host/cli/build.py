@@ -9,7 +9,7 @@ from hhv_host.cli.device_options import APP, BOARD
 from hhv_host.cli.device_text import firmware_record, firmware_text
 from hhv_host.cli.export_options import ExportSettings, export_options
 from hhv_host.cli.outcome import Outcome, command
-from hhv_trainer.tables.writing import refuse_overwrite
+from hhv_trainer.tables.write_table import refuse_overwrite
 
 
 @command

@@ -7,11 +7,11 @@ import click
 from hhv_host.cli.outcome import Outcome, command, say
 from hhv_host.cli.table_options import REPORT, table_options, unnamed_inputs_option
 from hhv_host.models import open_model
-from hhv_trainer import checking
+from hhv_trainer.api import check as checking
 from hhv_trainer.chemistry.quantities import is_fuel_model
-from hhv_trainer.findings import summarise
+from hhv_trainer.tables.checks.findings import summarise
 from hhv_trainer.tables.options import TableOptions
-from hhv_trainer.tables.writing import require_writable
+from hhv_trainer.tables.write_table import require_writable
 
 
 @command

@@ -5,7 +5,7 @@ from typing import Any
 
 from hhv_host.build import Firmware
 from hhv_host.sources import device_name
-from hhv_trainer.wording import aligned, bound_text
+from hhv_trainer.text.phrases import aligned, bound_text
 
 
 def columns(rows: Sequence[Sequence[str]]) -> str:

@@ -4,7 +4,7 @@ import click
 
 from hhv_host.cli.outcome import Outcome, command
 from hhv_host.models import open_model
-from hhv_trainer.card import card_data, card_text
+from hhv_trainer.text.model_card import card_data, card_text
 
 
 @command

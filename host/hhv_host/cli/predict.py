@@ -8,10 +8,10 @@ import polars as pl
 from hhv_host.cli.outcome import Outcome, command, say
 from hhv_host.cli.table_options import BASIS, ENERGY_UNIT, table_options, unnamed_inputs_option
 from hhv_host.models import open_model
-from hhv_trainer import predicting
+from hhv_trainer.api import predict as predicting
 from hhv_trainer.chemistry.bases import BASES
 from hhv_trainer.tables.options import TableOptions
-from hhv_trainer.tables.writing import check_output, csv_text
+from hhv_trainer.tables.write_table import check_output, csv_text
 
 _PROBLEMS_SHOWN = 10
 _PROBLEMS_IN_JSON = 1000

@@ -8,12 +8,12 @@ import click
 
 from hhv_host.cli.outcome import Outcome, command
 from hhv_host.cli.table_options import FILE, REPORT, split_names, table_options
-from hhv_trainer.progress import progress_bar
 from hhv_trainer.report import write_study_report
 from hhv_trainer.report.blocks import Section
 from hhv_trainer.report.text import as_text
 from hhv_trainer.studies import STUDIES, run_study
 from hhv_trainer.tables.options import TableOptions
+from hhv_trainer.text.progress import progress_bar
 
 
 @command
@@ -57,7 +57,7 @@ def study(
 
     Without DATA, the biomass study uses the embedded fuels and the methane study synthetic isotherms.
     """
-    from hhv_trainer.tables.writing import require_writable
+    from hhv_trainer.tables.write_table import require_writable
 
     # Whatever can be refused is refused before the minutes of fitting.
     if report:

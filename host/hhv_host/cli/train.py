@@ -13,14 +13,14 @@ from hhv_codegen.boards import BOARDS
 from hhv_codegen.errors import InputError
 from hhv_host.cli.outcome import Outcome, command, say
 from hhv_host.cli.table_options import BASIS, FILE, REPORT, split_names, table_options
-from hhv_trainer.card import made_of
 from hhv_trainer.families import FAMILIES, find_family
-from hhv_trainer.progress import progress_bar
 from hhv_trainer.tables.options import TableOptions
-from hhv_trainer.wording import aligned, unit_and_basis
+from hhv_trainer.text.model_card import made_of
+from hhv_trainer.text.phrases import aligned, unit_and_basis
+from hhv_trainer.text.progress import progress_bar
 
 if TYPE_CHECKING:
-    from hhv_trainer.training import Training
+    from hhv_trainer.api.train import Training
 
 _FAMILY_LIST = "\n".join(aligned([(family.name, family.title) for family in FAMILIES.values()]))
 
@@ -68,8 +68,8 @@ def train(
     table: TableOptions,
     **options: Any,
 ) -> Outcome:
-    from hhv_trainer.tables.training import read_dataset
-    from hhv_trainer.tables.writing import require_writable
+    from hhv_trainer.tables.read_dataset import read_dataset
+    from hhv_trainer.tables.write_table import require_writable
 
     # Whatever can be refused is refused before the minutes of fitting.
     find_family(family)
@@ -82,7 +82,7 @@ def train(
     dataset = read_dataset(data, table, inputs=inputs, target=target, group=group, model_basis=model_basis)
     say("\n".join(dataset.describe()))
 
-    from hhv_trainer import training
+    from hhv_trainer.api import train as training
 
     with progress_bar():
         result = training.train(dataset, family, settings=parsed, **options)

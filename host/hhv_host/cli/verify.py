@@ -14,8 +14,8 @@ from hhv_host.connection import SIMULATED, connect
 from hhv_host.models import is_xgboost_file, model_name, open_model
 from hhv_host.ports import find_port
 from hhv_host.verification import UserRows, verify_device
-from hhv_trainer.progress import progress_bar
 from hhv_trainer.tables.options import TableOptions
+from hhv_trainer.text.progress import progress_bar
 
 MOST_VECTORS = 1_000_000
 
@@ -67,7 +67,7 @@ def verify(
     if max_rmse is not None and data is None:
         raise InputError("--max-rmse needs --data, a table with lab values.")
     if report:
-        from hhv_trainer.tables.writing import refuse_overwrite
+        from hhv_trainer.tables.write_table import refuse_overwrite
 
         refuse_overwrite(report, argument, *filter(None, [data, ranges]))
     name, names = model_name(argument), [word.strip() for word in inputs.split(",")] if inputs else []
@@ -96,7 +96,7 @@ def verify(
 
 
 def _read_rows(model: Model, data: Path, table: TableOptions, max_rmse: float | None) -> UserRows:
-    from hhv_trainer.tables.samples import read_samples
+    from hhv_trainer.tables.read_samples import read_samples
 
     samples = read_samples(model, data, table)
     for note in samples.notes:

@@ -9,7 +9,7 @@ from hhv_codegen.atomic_write import replacing
 from hhv_codegen.errors import DeviceError, InputError
 from hhv_host.device import Device
 from hhv_host.meter.prompts import QUANTITIES
-from hhv_trainer.tables.writing import csv_text
+from hhv_trainer.tables.write_table import csv_text
 
 Reading = dict[str, str | float | None]
 

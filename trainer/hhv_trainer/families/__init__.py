@@ -57,20 +57,20 @@ FAMILIES = {
             quick=True,
         ),
         Family("blend", "mean of polynomial, linear-ann and linear-boost", "blend:blend"),
-        Family("correlation", "published correlation", "published:correlation", quick=True),
+        Family("correlation", "published correlation", "correlation:correlation", quick=True),
         Family("mlr", "multiple linear regression", "least_squares:least_squares", quick=True),
         Family("mars", "multivariate adaptive regression splines", "mars:mars"),
         Family("m5", "M5 model tree", "m5:model_tree"),
         Family("random-forest", "DE-tuned random forest", "random_forest:random_forest", costly=True),
-        Family("gbdt", "grid-tuned boosted trees", "grids:boosted_trees", costly=True),
+        Family("gbdt", "grid-tuned boosted trees", "grid_search:boosted_trees", costly=True),
         Family(
             "gbdt-monotone",
             "boosted trees that never fall with pressure",
-            "grids:rising_with_pressure",
+            "grid_search:rising_with_pressure",
             costly=True,
         ),
-        Family("ann-grid", "grid-tuned tanh network", "grids:network", costly=True),
-        Family("svm", "grid-tuned RBF support vector machine", "grids:support_vectors", costly=True),
+        Family("ann-grid", "grid-tuned tanh network", "grid_search:network", costly=True),
+        Family("svm", "grid-tuned RBF support vector machine", "grid_search:support_vectors", costly=True),
     )
 }
 
@@ -79,7 +79,7 @@ def find_family(name: str) -> Family:
     """A family of the table, or one published correlation."""
     if name in CORRELATIONS:
         title = f"the {CORRELATIONS[name].title} correlation"
-        return Family(name, title, "published:correlation", quick=True, settings={"name": name})
+        return Family(name, title, "correlation:correlation", quick=True, settings={"name": name})
     if name not in FAMILIES:
         raise InputError(
             f"There is no model family {name!r}. The families are {', '.join(FAMILIES)}, "

@@ -12,15 +12,15 @@ from hhv_codegen.arrays import Floats, Ints
 from hhv_codegen.errors import BudgetError
 from hhv_codegen.model.model import Target
 from hhv_codegen.model.terms import LEAF, Forest
-from hhv_trainer import progress
 from hhv_trainer.chemistry.quantities import is_heating_value
+from hhv_trainer.evaluation.compare_errors import Candidate, rmse_gap, within_noise
 from hhv_trainer.families import blend, find_family
 from hhv_trainer.families.base import Task, TermRegressor, Terms
 from hhv_trainer.families.boosting import BoostedTrees, paper_xgboost
+from hhv_trainer.families.correlation import exportable_correlations
 from hhv_trainer.families.linear import MOST_QUADRATIC_INPUTS
-from hhv_trainer.families.published import exportable_correlations
-from hhv_trainer.selection import Candidate, rmse_gap, within_noise
-from hhv_trainer.splitting import Split, folds
+from hhv_trainer.text import progress
+from hhv_trainer.tuning.folds import Split, folds
 
 # Each family, and the fewest rows with which it is worth the risk of winning by luck.
 _FAMILIES = {"linear": 0, "polynomial": 20, "linear-ann": 30, "ann-br": 30, "linear-boost": 40}

@@ -16,7 +16,7 @@ from hhv_codegen.model.model import Target
 from hhv_codegen.model.terms import Term
 
 if TYPE_CHECKING:
-    from hhv_trainer.search import SearchResult
+    from hhv_trainer.tuning.differential_evolution import SearchResult
 
 Terms = tuple[Term, ...]
 # Whether a model of these terms fits the flash that it may use.

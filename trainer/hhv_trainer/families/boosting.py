@@ -12,10 +12,10 @@ from hhv_codegen.arrays import Floats, Ints
 from hhv_codegen.errors import BudgetError, InputError
 from hhv_codegen.importers import terms_of
 from hhv_trainer.families.base import Fits, Task, TermRegressor, Terms, evaluate
+from hhv_trainer.families.huber import huber_limit
 from hhv_trainer.families.linear import robust_line
-from hhv_trainer.families.robust import huber_limit
-from hhv_trainer.search import Settings, Span, evolve
-from hhv_trainer.splitting import Split, folds
+from hhv_trainer.tuning.differential_evolution import Settings, Span, evolve
+from hhv_trainer.tuning.folds import Split, folds
 
 # The coal paper's Table 2, with 100 to 1,000 trees.
 PAPER_SPACE = {

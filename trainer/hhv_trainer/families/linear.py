@@ -8,7 +8,7 @@ from hhv_codegen.arrays import Floats, Ints
 from hhv_codegen.errors import InputError
 from hhv_codegen.model.terms import Linear, Polynomial
 from hhv_trainer.families.base import Task, TermRegressor, Terms, standardise
-from hhv_trainer.families.robust import huber_weights
+from hhv_trainer.families.huber import huber_weights
 
 # An analysis sums to 100, so its columns are collinear up to rounding, which must earn no weight.
 # This penalty is per row and per unit of unexplained variance, so that exact data is fitted exactly.

@@ -10,9 +10,9 @@ import numpy as np
 from hhv_codegen.arrays import Bools, Floats, Ints
 from hhv_codegen.errors import InputError
 from hhv_codegen.model.terms import Linear, Network
-from hhv_trainer.families import optimisers
+from hhv_trainer.families import network_training as optimisers
 from hhv_trainer.families.base import Task, TermRegressor, Terms, standardise
-from hhv_trainer.splitting import hold_out
+from hhv_trainer.tuning.folds import hold_out
 
 Algorithm = Literal["lm", "br", "scg"]
 

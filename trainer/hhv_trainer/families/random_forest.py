@@ -15,10 +15,10 @@ from sklearn.ensemble import RandomForestRegressor
 from hhv_codegen.arrays import Floats, Ints
 from hhv_codegen.errors import InputError
 from hhv_codegen.importers import terms_of
-from hhv_trainer import progress
 from hhv_trainer.families.base import Fits, Task, TermRegressor, Terms
-from hhv_trainer.search import Settings, Span, evolve
-from hhv_trainer.splitting import folds
+from hhv_trainer.text import progress
+from hhv_trainer.tuning.differential_evolution import Settings, Span, evolve
+from hhv_trainer.tuning.folds import folds
 
 _NODE_SIZE = Span(1, 10, integer=True)
 _FEWEST_TREES, _MOST_TREES = 10, 300

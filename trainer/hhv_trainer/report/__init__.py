@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from hhv_codegen.arrays import Floats
-    from hhv_trainer.checking import Check
+    from hhv_trainer.api.check import Check
+    from hhv_trainer.api.train import Training
     from hhv_trainer.studies.study import Study
-    from hhv_trainer.training import Training
 
 
 def write_training_report(training: Training, path: str | Path, command: Sequence[str] = ()) -> None:

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from hhv_trainer.checking import Check
+from hhv_trainer.api.check import Check
 from hhv_trainer.report import plots, sections
 from hhv_trainer.report.blocks import Cell, Report, Section, Table
 from hhv_trainer.report.device_cost import device_cost
-from hhv_trainer.wording import target_label, unit_and_basis
+from hhv_trainer.text.phrases import target_label, unit_and_basis
 
 
 def check_report(check: Check, command: Sequence[str]) -> Report:

@@ -6,10 +6,10 @@ from hhv_codegen.boards import BOARDS
 from hhv_codegen.compiler.choose_layout import Options, compile_model
 from hhv_codegen.errors import BudgetError
 from hhv_codegen.model.model import Model
-from hhv_trainer import progress
-from hhv_trainer.budget import FIRMWARE_BYTES
 from hhv_trainer.report.blocks import Cell, Section, Table
-from hhv_trainer.wording import bound_text, unit_and_basis
+from hhv_trainer.text import progress
+from hhv_trainer.text.phrases import bound_text, unit_and_basis
+from hhv_trainer.tuning.flash_budget import FIRMWARE_BYTES
 
 _SMALLEST_FIRST = ("uno", "mega", "esp32")
 

@@ -11,13 +11,13 @@ import numpy as np
 
 from hhv_codegen.arrays import Floats, Ints
 from hhv_codegen.model.model import Model, Target
-from hhv_trainer.card import equation, made_of
-from hhv_trainer.dataset import Dataset
-from hhv_trainer.findings import Finding, by_reason, row_ranges
 from hhv_trainer.report import plots
 from hhv_trainer.report.blocks import Block, Bullets, Cell, Code, Facts, Section, Table
-from hhv_trainer.search import SearchResult
-from hhv_trainer.wording import span_text, target_label, unit_and_basis
+from hhv_trainer.tables.checks.findings import Finding, by_reason, row_ranges
+from hhv_trainer.tables.dataset import Dataset
+from hhv_trainer.text.model_card import equation, made_of
+from hhv_trainer.text.phrases import span_text, target_label, unit_and_basis
+from hhv_trainer.tuning.differential_evolution import SearchResult
 
 _WORST_ROWS = 8
 _MOST_ROWS_IN_A_CELL = 6

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import starmap
 
-from hhv_trainer.card import equation
 from hhv_trainer.families import find_family
 from hhv_trainer.report import plots, sections
 from hhv_trainer.report.blocks import Block, Figure, Report, Section, Table
 from hhv_trainer.report.device_cost import device_cost
 from hhv_trainer.studies.study import Study
-from hhv_trainer.wording import target_label
+from hhv_trainer.text.model_card import equation
+from hhv_trainer.text.phrases import target_label
 
 _PANELS_TO_A_FIGURE = 9
 

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Sequence
 
 from hhv_trainer.report.blocks import Code, Section, Table, cell_text
-from hhv_trainer.wording import aligned
+from hhv_trainer.text.phrases import aligned
 
 
 def as_text(sections: Sequence[Section]) -> str:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from hhv_trainer.api.train import Training
 from hhv_trainer.explanation import explain
 from hhv_trainer.report import plots, sections
 from hhv_trainer.report.blocks import Block, Cell, Report, Section, Table
 from hhv_trainer.report.device_cost import device_cost
-from hhv_trainer.training import Training
-from hhv_trainer.wording import target_label, unit_and_basis
+from hhv_trainer.text.phrases import target_label, unit_and_basis
 
 _EXPLAINED_ROWS = 400
 

@@ -9,7 +9,7 @@ from hhv_codegen.arrays import Floats
 from hhv_codegen.model.model import Target
 from hhv_trainer.report import plots, sections
 from hhv_trainer.report.blocks import Block, Cell, Facts, Report, Section
-from hhv_trainer.wording import bound_text, unit_and_basis
+from hhv_trainer.text.phrases import bound_text, unit_and_basis
 
 
 def verification_report(record: Mapping[str, Any], rows: Mapping[str, Floats]) -> Report:

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from hhv_codegen.errors import InputError
-from hhv_trainer.splitting import require_seed
 from hhv_trainer.tables.options import Source, TableOptions
+from hhv_trainer.tuning.folds import require_seed
 
 if TYPE_CHECKING:
     from hhv_trainer.studies.study import Study
@@ -34,9 +34,9 @@ def run_study(
     With no data, the biomass study uses the embedded fuels and the methane study synthetic isotherms.
     `table_options` are the fields of `TableOptions`, such as `basis`.
     """
+    from hhv_trainer.api.train import require_enough
     from hhv_trainer.studies.study import Request
-    from hhv_trainer.training import require_enough
-    from hhv_trainer.workers import workers
+    from hhv_trainer.tuning.workers import workers
 
     if name not in STUDIES:
         raise InputError(f"There is no study {name!r}. The studies are {', '.join(STUDIES)}.")

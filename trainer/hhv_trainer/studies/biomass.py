@@ -8,17 +8,17 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from hhv_codegen.errors import InputError
-from hhv_trainer import progress
-from hhv_trainer.dataset import Dataset
 from hhv_trainer.embedded import BIOMASS_CREDIT, biomass_dataset
+from hhv_trainer.evaluation.metrics import score
 from hhv_trainer.families.base import TermRegressor
-from hhv_trainer.metrics import score
 from hhv_trainer.report import plots
 from hhv_trainer.report.blocks import Section, Table
-from hhv_trainer.splitting import folds, hold_out
-from hhv_trainer.studies import input_selection
+from hhv_trainer.studies import biomass_inputs as input_selection
 from hhv_trainer.studies.study import Entry, Request, Study, figures_of, fit
-from hhv_trainer.wording import unit_and_basis
+from hhv_trainer.tables.dataset import Dataset
+from hhv_trainer.text import progress
+from hhv_trainer.text.phrases import unit_and_basis
+from hhv_trainer.tuning.folds import folds, hold_out
 
 _ALGORITHMS = {
     "ann": "Levenberg-Marquardt",

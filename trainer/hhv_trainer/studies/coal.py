@@ -8,18 +8,18 @@ import numpy as np
 
 from hhv_codegen.arrays import Floats
 from hhv_codegen.errors import InputError
-from hhv_trainer import progress
 from hhv_trainer.chemistry.correlations import CORRELATIONS
 from hhv_trainer.chemistry.quantities import ULTIMATE
-from hhv_trainer.dataset import Dataset
 from hhv_trainer.explanation.shapley import shapley_values
 from hhv_trainer.report import plots
 from hhv_trainer.report.blocks import Section, Table
-from hhv_trainer.splitting import hold_out
+from hhv_trainer.studies.biomass_regression_tests import regress_out
 from hhv_trainer.studies.dependence import response, spread_of
-from hhv_trainer.studies.regression import regress_out
 from hhv_trainer.studies.study import Entry, Request, Study, fit, varying_columns
-from hhv_trainer.wording import target_label
+from hhv_trainer.tables.dataset import Dataset
+from hhv_trainer.text import progress
+from hhv_trainer.text.phrases import target_label
+from hhv_trainer.tuning.folds import hold_out
 
 _LEARNERS = ("xgboost", "random-forest", "m5", "mlr")
 _FORMULAS = tuple(f"F{number}" for number in range(1, 9))

@@ -10,17 +10,17 @@ from sklearn.base import clone
 
 from hhv_codegen.arrays import Ints
 from hhv_codegen.errors import InputError
-from hhv_trainer import progress
-from hhv_trainer.dataset import Dataset
+from hhv_trainer.evaluation.metrics import Metrics, score
 from hhv_trainer.families.base import TermRegressor
-from hhv_trainer.families.grids import FEW_SAMPLES, GridTuned
-from hhv_trainer.metrics import Metrics, score
+from hhv_trainer.families.grid_search import FEW_SAMPLES, GridTuned
 from hhv_trainer.report.blocks import Section, Table
-from hhv_trainer.splitting import folds, split_by_shares
-from hhv_trainer.studies.isotherms import count_falling, describe_langmuir, isotherms_of
 from hhv_trainer.studies.methane_figures import figures
+from hhv_trainer.studies.methane_isotherms import count_falling, describe_langmuir, isotherms_of
+from hhv_trainer.studies.methane_synthetic import synthetic_isotherms
 from hhv_trainer.studies.study import Entry, Request, Study, figures_of, fit
-from hhv_trainer.studies.synthetic import synthetic_isotherms
+from hhv_trainer.tables.dataset import Dataset
+from hhv_trainer.text import progress
+from hhv_trainer.tuning.folds import folds, split_by_shares
 
 _FAMILIES = ("gbdt", "gbdt-monotone", "ann-grid", "svm")
 _COLUMNS = {"AAE": "mae", "ARE %": "mape", "RMSE": "rmse", "R²": "r2"}

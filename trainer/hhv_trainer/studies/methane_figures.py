@@ -4,14 +4,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from hhv_trainer.metrics import score
+from hhv_trainer.evaluation.metrics import score
 from hhv_trainer.report import plots
 from hhv_trainer.report.blocks import Block, Section
+from hhv_trainer.studies.biomass_regression_tests import regress_out
 from hhv_trainer.studies.dependence import response, spread_of
-from hhv_trainer.studies.isotherms import Isotherm, isotherms_of
-from hhv_trainer.studies.regression import regress_out
+from hhv_trainer.studies.methane_isotherms import Isotherm, isotherms_of
 from hhv_trainer.studies.study import Entry, varying_columns
-from hhv_trainer.wording import target_label
+from hhv_trainer.text.phrases import target_label
 
 _PRESSURE = "Pressure (MPa)"
 _MOST_SAMPLES_SHOWN = 6

@@ -13,18 +13,18 @@ from hhv_codegen.arrays import Floats
 from hhv_codegen.errors import InputError
 from hhv_codegen.model.model import Model
 from hhv_codegen.model_file import save_model
-from hhv_trainer.dataset import Dataset
+from hhv_trainer.evaluation.build_model import build_model
+from hhv_trainer.evaluation.compare_errors import rmse_gap
+from hhv_trainer.evaluation.metrics import Metrics, score
+from hhv_trainer.evaluation.verdict import verdict
 from hhv_trainer.families import find_family
 from hhv_trainer.families.base import Task, TermRegressor
-from hhv_trainer.metrics import Metrics, score
-from hhv_trainer.packaging import build_model
 from hhv_trainer.report.blocks import Cell, Section, Table
-from hhv_trainer.search import SearchResult
-from hhv_trainer.selection import rmse_gap
+from hhv_trainer.tables.dataset import Dataset
 from hhv_trainer.tables.options import Source, TableOptions
-from hhv_trainer.tables.training import read_dataset
-from hhv_trainer.verdict import verdict
-from hhv_trainer.wording import unit_and_basis
+from hhv_trainer.tables.read_dataset import read_dataset
+from hhv_trainer.text.phrases import unit_and_basis
+from hhv_trainer.tuning.differential_evolution import SearchResult
 
 SYNTHETIC_WARNING = "The data are synthetic: these figures show the procedure, and say nothing of real coal."
 _MOST_NAMED = 6

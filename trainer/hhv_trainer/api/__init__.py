@@ -1,0 +1,1 @@
+"""The public calls: `train`, `predict` and `check`."""

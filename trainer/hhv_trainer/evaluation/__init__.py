@@ -1,0 +1,1 @@
+"""How good a fitted model is, and where it may be used."""

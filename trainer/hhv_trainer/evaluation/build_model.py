@@ -1,0 +1,60 @@
+"""From fitted terms and their data to a model that knows its ranges, its errors and its origin."""
+
+from collections.abc import Mapping
+from importlib.metadata import version
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+
+from hhv_codegen.arrays import Floats
+from hhv_codegen.model.model import Input, Model, widened
+from hhv_trainer.chemistry.quantities import is_heating_value
+from hhv_trainer.evaluation.conformal_interval import conformal_interval
+from hhv_trainer.evaluation.training_limits import with_trained_limits
+from hhv_trainer.families.base import Terms
+from hhv_trainer.tables.dataset import Dataset
+
+HEATING_VALUE_TOLERANCE = 0.005
+
+
+def build_model(
+    terms: Terms,
+    dataset: Dataset,
+    *,
+    errors: Floats,
+    description: str = "",
+    metrics: Mapping[str, Any] | None = None,
+    provenance: Mapping[str, Any] | None = None,
+) -> Model:
+    """`errors` come from rows that played no part in fitting or choosing the terms."""
+    import xgboost
+
+    ranges = [(float(column.min()), float(column.max())) for column in dataset.x.T]
+    spread = float(np.ptp(dataset.y)) or 1.0
+    return Model(
+        target=dataset.target,
+        inputs=tuple(
+            Input(name=name, unit=unit, trained=trained, accepted=widened(trained, possible))
+            for name, unit, trained, possible in zip(
+                dataset.inputs, dataset.units, ranges, dataset.possible, strict=True
+            )
+        ),
+        constraints=with_trained_limits(dataset.x, dataset.constraints),
+        tolerance=HEATING_VALUE_TOLERANCE if is_heating_value(dataset.target) else spread / 5000,
+        interval=conformal_interval(errors),
+        description=description,
+        metrics=dict(metrics or {}),
+        provenance={
+            # The name alone: a model file travels, and its maker's folders are nobody's business.
+            "data": PurePath(dataset.source).name,
+            "data_hash": dataset.digest,
+            "input_means": dataset.x.mean(axis=0).tolist(),
+            **(provenance or {}),
+            "versions": {
+                **{name: version(name) for name in ("hhvkit", "numpy", "scipy", "scikit-learn")},
+                "xgboost": xgboost.__version__,
+            },
+        },
+        terms=terms,
+    )

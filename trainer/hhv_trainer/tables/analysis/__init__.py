@@ -1,0 +1,1 @@
+"""From labelled columns to analyses on a basis."""

@@ -1,0 +1,42 @@
+"""The outcome of a check of rows, as statuses for a table and as findings for a person."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hhv_codegen.arrays import Bools, Ints
+from hhv_codegen.model.status import Status
+from hhv_trainer.tables.checks.findings import Finding
+
+
+@dataclass(frozen=True, eq=False)
+class Fault:
+    """The rows that fail one check. Reasons are made on demand, because a table may have a million rows."""
+
+    rows: Bools
+    reason: Callable[[int], str]
+    # OK for a row that is only surprising.
+    status: Status = Status.OK
+
+
+def statuses(faults: Sequence[Fault], count: int) -> Ints:
+    """Each row's first fault."""
+    status = np.zeros(count, np.int64)
+    for fault in reversed(faults):
+        if fault.status != Status.OK:
+            status[fault.rows] = fault.status
+    return status
+
+
+def findings_of(faults: Sequence[Fault], row_numbers: Ints) -> list[Finding]:
+    """One finding for each row that is left out, and one for each surprise in a row that stays."""
+    found: list[Finding] = []
+    gone = np.zeros(len(row_numbers), bool)
+    for fault in sorted(faults, key=lambda fault: fault.status == Status.OK):
+        left_out = fault.status != Status.OK
+        rows = np.flatnonzero(fault.rows & ~gone).tolist()
+        found += [Finding(int(row_numbers[row]), fault.reason(row), left_out) for row in rows]
+        if left_out:
+            gone |= fault.rows
+    return sorted(found, key=lambda item: item.row or 0)

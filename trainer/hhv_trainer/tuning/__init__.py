@@ -1,0 +1,1 @@
+"""Searching for a family's settings."""
