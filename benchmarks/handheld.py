@@ -8,11 +8,11 @@ from pathlib import Path
 
 import click
 
+from hhv_host.apps.handheld.log import download_log
+from hhv_host.apps.handheld.virtual_panel import COLUMNS, Panel
 from hhv_host.build import build_firmware
-from hhv_host.device import Device
-from hhv_host.meter.log import download_log
-from hhv_host.meter.panel import COLUMNS, Panel
-from hhv_host.models import open_models
+from hhv_host.model_argument import open_models
+from hhv_host.serial_protocol.device import Device
 from hhv_host.virtual import VirtualBoard, start_board
 
 # A synthetic coal as received, from the first screen on. The picture has the screen after each step.

@@ -16,9 +16,9 @@ import serial
 import hhv_trainer
 from hhv_host import Device
 from hhv_host.build import build_firmware
-from hhv_host.ports import open_port
-from hhv_host.verification import verify_device
+from hhv_host.verification.compare import verify_device
 from hhv_host.virtual import start_board
+from hhv_host.wire.serial_ports import open_port
 
 
 class FaultyLine:
@@ -62,7 +62,7 @@ class FaultyLine:
 
 def device_on(line: Any) -> Device:
     """A `Device` that talks through this stand-in for its serial port."""
-    with mock.patch("hhv_host.device.open_port", return_value=line):
+    with mock.patch("hhv_host.serial_protocol.device.open_port", return_value=line):
         return Device(line.port)
 
 

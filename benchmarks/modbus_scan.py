@@ -10,8 +10,8 @@ from serial import Serial
 import hhv_trainer
 from hhv_host.build import build_firmware
 from hhv_host.modbus.rtu import with_crc
-from hhv_host.ports import open_port
 from hhv_host.virtual import VirtualBoard, start_board
+from hhv_host.wire.serial_ports import open_port
 
 BAUD = 19200
 CYCLES_PER_MS = 16_000

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import hhv_trainer
 from hhv_host.build import compile_for_firmware
-from hhv_host.sources import model_sources
-from hhv_host.tools import mirror
+from hhv_host.image_sources import model_sources
+from hhv_host.toolchain.run_and_cache import mirror
 
 FOLDER = Path(__file__).parent / "generated"
 

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from hhv_host.device import Device
+    from hhv_host.serial_protocol.device import Device
 
 __all__ = ["Device"]
 
@@ -11,7 +11,7 @@ __all__ = ["Device"]
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that the command line starts quickly.
     if name == "Device":
-        from hhv_host.device import Device
+        from hhv_host.serial_protocol.device import Device
 
         return Device
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -16,12 +16,12 @@ from hhv_codegen.boards import Board, find_board
 from hhv_codegen.compiler.choose_layout import Compiled, Options, compile_models
 from hhv_codegen.errors import BudgetError, ToolError
 from hhv_codegen.model.model import Model
-from hhv_host import pio
-from hhv_host.applications import find_application
-from hhv_host.avr_stack import most_stack
-from hhv_host.sources import c_names, firmware_sources, folder_sources, registry_bytes
-from hhv_host.targets import Target, find_target
-from hhv_host.tools import cached, mirror, run_tool, stamp
+from hhv_host.apps import find_application
+from hhv_host.image_sources import c_names, firmware_sources, folder_sources, registry_bytes
+from hhv_host.toolchain import platformio_project as pio
+from hhv_host.toolchain.avr_stack import most_stack
+from hhv_host.toolchain.board_builds import Target, find_target
+from hhv_host.toolchain.run_and_cache import cached, mirror, run_tool, stamp
 
 ELF = "firmware.elf"
 # The CRC that ends an AVR image.

@@ -8,8 +8,8 @@ from hhv_codegen.compiler.choose_layout import Compiled
 from hhv_codegen.errors import ToolError
 from hhv_codegen.model.model import Model
 from hhv_host.build import Firmware, build_firmware, compile_for_firmware
-from hhv_host.flashing import upload, verify_firmware
-from hhv_host.verification import Verification
+from hhv_host.upload import upload, verify_firmware
+from hhv_host.verification.compare import Verification
 from hhv_host.virtual import require_board, start_board
 from hhv_trainer.embedded import biomass_dataset
 

@@ -12,8 +12,8 @@ from hhv_codegen.boards import find_board
 from hhv_codegen.compiler.choose_layout import Options, compile_models
 from hhv_codegen.model.model import Input, Interval, Model, Target
 from hhv_codegen.model.terms import Linear
-from hhv_host.applications import find_application
-from hhv_host.sources import c_names, firmware_sources
+from hhv_host.apps import find_application
+from hhv_host.image_sources import c_names, firmware_sources
 from hhv_trainer.chemistry.closure import closure_constraints
 from tests.support import ROOT, require
 

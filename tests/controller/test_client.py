@@ -44,7 +44,7 @@ def test_verify_says_when_the_process_uses_another_of_the_images_models(bench, t
 
 
 def test_another_makers_server_is_named_when_the_protocol_is_not_given(monkeypatch):
-    monkeypatch.setattr("hhv_host.link.FIRST_PATIENCE", 0.2)
+    monkeypatch.setattr("hhv_host.serial_protocol.exchange.FIRST_PATIENCE", 0.2)
     with stand_in_port(lambda request: framed(b"\1\x84\2") if request[0] == 1 else b"") as port:
         assert "is not an hhvkit controller" in hhv_json("verify", "coal", "--port", port, status=3)["error"]
 

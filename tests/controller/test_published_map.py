@@ -6,7 +6,7 @@ import pytest
 
 from hhv_codegen.errors import InputError
 from hhv_codegen.model.status import Status
-from hhv_host.applications import find_application
+from hhv_host.apps import find_application
 from tests.controller.rig import PAGE, STATUS, Refused, fuel_model, published
 from tests.support import ROOT
 

@@ -12,11 +12,11 @@ import pytest
 from pymodbus.client import ModbusSerialClient
 
 import hhv_trainer
-from hhv_host.applications import find_application
+from hhv_host.apps import find_application
 from hhv_host.build import build_firmware
 from hhv_host.client import LineSettings
+from hhv_host.image_sources import registry_bytes
 from hhv_host.modbus.client import connect_modbus
-from hhv_host.sources import registry_bytes
 from hhv_host.virtual import start_board
 from tests.controller.rig import HOLDING, STATUS, decode_result, floats, framed, words
 from tests.link.rigs import stand_in_port

@@ -14,8 +14,8 @@ from xgboost import XGBRegressor
 import hhv_codegen
 import hhv_trainer
 from benchmarks.targets import Function, run
-from hhv_host import pio
-from hhv_host.tools import FIRMWARE
+from hhv_host.toolchain import platformio_project as pio
+from hhv_host.toolchain.run_and_cache import FIRMWARE
 from hhv_host.virtual import start_board
 from tests.importers.samples import table
 from tests.support import hhv, hhv_json, require

@@ -1,7 +1,7 @@
 import pytest
 
 from hhv_host.build import build_firmware
-from hhv_host.models import open_models
+from hhv_host.model_argument import open_models
 from tests.handheld.rig import MODELS, HostMeter, host_program
 from tests.link.rigs import AVR_TOOLS
 from tests.support import require

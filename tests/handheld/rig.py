@@ -8,9 +8,9 @@ from hhv_codegen.boards import find_board
 from hhv_codegen.compiler.choose_layout import Options, compile_models
 from hhv_codegen.model.model import Input, Interval, Model, Target
 from hhv_codegen.model.terms import Linear
-from hhv_host.applications import find_application
-from hhv_host.meter.panel import Panel
-from hhv_host.sources import c_names, firmware_sources
+from hhv_host.apps import find_application
+from hhv_host.apps.handheld.virtual_panel import Panel
+from hhv_host.image_sources import c_names, firmware_sources
 from hhv_trainer.chemistry.closure import closure_constraints
 from tests.link.rigs import sanitized_program
 from tests.support import ROOT

@@ -13,8 +13,8 @@ import pytest
 
 from hhv_codegen.errors import InputError
 from hhv_codegen.model_file import save_model
+from hhv_host.apps.handheld.log import download_log, extend_log_file, log_csv
 from hhv_host.build import build_firmware
-from hhv_host.meter.log import download_log, extend_log_file, log_csv
 from hhv_host.virtual import start_board
 from tests.handheld.rig import COAL_KEYS, MODELS, START_COAL, HostMeter, fuel_model
 from tests.support import hhv, hhv_json, require

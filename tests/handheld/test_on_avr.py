@@ -10,12 +10,12 @@ import pytest
 
 from benchmarks.handheld import picture, work_hard
 from hhv_codegen.boards import find_board
-from hhv_host.applications import find_application
+from hhv_host.apps import find_application
+from hhv_host.apps.handheld.log import download_log
+from hhv_host.apps.handheld.virtual_panel import Panel
 from hhv_host.build import build_firmware
-from hhv_host.device import Device
-from hhv_host.meter.log import download_log
-from hhv_host.meter.panel import Panel
-from hhv_host.sources import registry_bytes
+from hhv_host.image_sources import registry_bytes
+from hhv_host.serial_protocol.device import Device
 from hhv_host.virtual import start_board
 from hhv_trainer.chemistry.net_value import net_dry, net_moist
 from tests.handheld.rig import COAL_KEYS, START_COAL, press

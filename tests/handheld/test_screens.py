@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from hhv_host.meter.panel import KEY_ROWS
+from hhv_host.apps.handheld.virtual_panel import KEY_ROWS
 from tests.handheld.rig import COAL_KEYS, MODELS, START_COAL, HostMeter, host_program
 
 HOME = "Fuel: coal | #:OK D:> A:menu"

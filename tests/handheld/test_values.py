@@ -3,8 +3,8 @@
 import pytest
 
 from hhv_codegen.errors import InputError
-from hhv_host.meter.prompts import prompts_for
-from hhv_host.meter.tables import meter_tables
+from hhv_host.apps.handheld.generate_c import meter_tables
+from hhv_host.apps.handheld.prompts import prompts_for
 from hhv_trainer.chemistry.bases import HYDROGEN_IN_WATER, OXYGEN_IN_WATER, dry_share
 from hhv_trainer.chemistry.net_value import net_dry, net_moist
 from tests.handheld.rig import BASES, MODELS, choose, fuel_model

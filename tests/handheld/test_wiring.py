@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from hhv_host.targets import TARGETS
-from hhv_host.tools import FIRMWARE
+from hhv_host.toolchain.board_builds import TARGETS
+from hhv_host.toolchain.run_and_cache import FIRMWARE
 from tests.support import ROOT, require
 
 PAGE = (ROOT / "docs" / "handheld.md").read_text(encoding="utf-8")

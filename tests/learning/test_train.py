@@ -10,7 +10,7 @@ from hhv_codegen.boards import BOARDS
 from hhv_codegen.compiler.choose_layout import Options, compile_model
 from hhv_codegen.errors import InputError, ToolError
 from hhv_codegen.model.status import Status
-from hhv_host.applications import find_application
+from hhv_host.apps import find_application
 from hhv_trainer.chemistry.correlations import CORRELATIONS
 from hhv_trainer.families import Family
 from hhv_trainer.families.base import TermRegressor

@@ -35,4 +35,4 @@ def model_file(tmp_path):
 @pytest.fixture
 def impatient(monkeypatch):
     """For ports that will never answer."""
-    monkeypatch.setattr("hhv_host.link.FIRST_PATIENCE", 1.0)
+    monkeypatch.setattr("hhv_host.serial_protocol.exchange.FIRST_PATIENCE", 1.0)

@@ -14,7 +14,7 @@ from hhv_codegen.importers.join_trees import Tree, forest_of
 from hhv_codegen.model.model import Constraint, Input, Interval, Model, Target
 from hhv_codegen.model.terms import Linear
 from hhv_host.build import build_image
-from hhv_host.tools import cached, mirror, run_tool
+from hhv_host.toolchain.run_and_cache import cached, mirror, run_tool
 from tests.support import require
 
 STRICT = ("-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Wpedantic", "-Werror")

@@ -15,13 +15,14 @@ import pytest
 from platformio.project.config import ProjectConfig
 
 from hhv_codegen.boards import BOARDS
-from hhv_host import Device, pio
-from hhv_host.applications import find_application
+from hhv_host import Device
+from hhv_host.apps import find_application
 from hhv_host.build import SEAL_BYTES, build_firmware
-from hhv_host.flashing import verify_firmware
-from hhv_host.sources import registry_bytes
-from hhv_host.targets import TARGETS
-from hhv_host.tools import FIRMWARE, run_tool
+from hhv_host.image_sources import registry_bytes
+from hhv_host.toolchain import platformio_project as pio
+from hhv_host.toolchain.board_builds import TARGETS
+from hhv_host.toolchain.run_and_cache import FIRMWARE, run_tool
+from hhv_host.upload import verify_firmware
 from hhv_host.virtual import VIRTUAL_BOARDS, start_board
 from tests.link.rigs import AVR_TOOLS, linear_model, rebuilt, stand_in_port, stumps_model
 from tests.support import ROOT, hhv, hhv_json, require

@@ -9,8 +9,8 @@ import pytest
 
 from hhv_codegen.model.status import Status
 from hhv_host.build import build_firmware
-from hhv_host.frames import END, START, FrameReader, reply_body, request_frame
-from hhv_host.sources import folder_sources
+from hhv_host.image_sources import folder_sources
+from hhv_host.serial_protocol.frames import END, START, FrameReader, reply_body, request_frame
 from tests.link.rigs import linear_model, output_of, sanitized_program
 
 

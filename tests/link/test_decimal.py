@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from hhv_host.sources import folder_sources
+from hhv_host.image_sources import folder_sources
 from tests.link.rigs import output_of, sanitized_program
 
 LARGEST = 0x7F7FFFFF

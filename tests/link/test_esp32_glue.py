@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from hhv_host.sources import folder_sources
-from hhv_host.targets import TARGETS
-from hhv_host.tools import mirror, run_tool
+from hhv_host.image_sources import folder_sources
+from hhv_host.toolchain.board_builds import TARGETS
+from hhv_host.toolchain.run_and_cache import mirror, run_tool
 from tests.support import require
 
 MOCK = Path(__file__).with_name("esp32_mock")

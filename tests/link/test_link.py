@@ -12,10 +12,10 @@ from hhv_codegen.compiler.probe_vectors import probe_vectors
 from hhv_codegen.errors import DeviceError, InputError
 from hhv_host import Device
 from hhv_host.build import build_firmware
-from hhv_host.frames import START, request_frame
-from hhv_host.link import BAUD
-from hhv_host.ports import open_port
+from hhv_host.serial_protocol.exchange import BAUD
+from hhv_host.serial_protocol.frames import START, request_frame
 from hhv_host.virtual import start_board
+from hhv_host.wire.serial_ports import open_port
 from tests.link.rigs import TappedLine, rebuilt
 
 ESP32_BOOT_LOG = (

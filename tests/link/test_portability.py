@@ -15,7 +15,7 @@ import importlib, sys
 for name in {list(COMMANDS)}:
     importlib.import_module("hhv_host.cli." + name)
 for name in ("serial", "handheld", "modbus"):
-    importlib.import_module("hhv_host.applications." + name)
+    importlib.import_module("hhv_host.apps." + name)
 print(*(module.__file__ for name, module in sys.modules.items() if name.startswith("hhv_")), sep="\\n")
 """
 

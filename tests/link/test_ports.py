@@ -8,7 +8,7 @@ from serial.tools.list_ports_common import ListPortInfo
 
 from hhv_codegen.errors import DeviceError
 from hhv_host import Device
-from hhv_host.ports import find_port, open_port
+from hhv_host.wire.serial_ports import find_port, open_port
 from tests.link.rigs import stand_in_port
 
 

@@ -3,9 +3,9 @@
 import pytest
 
 from hhv_host import Device
-from hhv_host.avr_stack import most_stack
 from hhv_host.build import build_firmware
-from hhv_host.tools import run_tool
+from hhv_host.toolchain.avr_stack import most_stack
+from hhv_host.toolchain.run_and_cache import run_tool
 from hhv_host.virtual import start_board
 from tests.link.rigs import AVR_TOOLS, linear_model
 from tests.support import require

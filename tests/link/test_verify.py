@@ -171,7 +171,7 @@ def test_an_interrupted_run_never_passes(model_file, native, monkeypatch, tmp_pa
 
 
 def test_a_board_that_is_flashed_in_mid_run_gives_no_result(model_file, native, monkeypatch):
-    from hhv_host.virtual.program import load
+    from hhv_host.virtual.native_and_qemu import load
 
     renamed = build_firmware({"stumps": replace(stumps_model(), description="unapproved")}, "native")
     ask, count = Device.answer, iter(range(10_000))

@@ -5,10 +5,10 @@ import click
 
 from hhv_codegen.atomic_write import replacing
 from hhv_host.build import build_firmware
-from hhv_host.cli.device_options import APP, BOARD
-from hhv_host.cli.device_text import firmware_record, firmware_text
-from hhv_host.cli.export_options import ExportSettings, export_options
-from hhv_host.cli.outcome import Outcome, command
+from hhv_host.cli.shared.command import Outcome, command
+from hhv_host.cli.shared.device_options import APP, BOARD
+from hhv_host.cli.shared.device_text import firmware_record, firmware_text
+from hhv_host.cli.shared.export_options import ExportSettings, export_options
 from hhv_trainer.tables.write_table import refuse_overwrite
 
 

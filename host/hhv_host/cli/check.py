@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from hhv_host.cli.outcome import Outcome, command, say
-from hhv_host.cli.table_options import REPORT, table_options, unnamed_inputs_option
-from hhv_host.models import open_model
+from hhv_host.cli.shared.command import Outcome, command, say
+from hhv_host.cli.shared.table_options import REPORT, table_options, unnamed_inputs_option
+from hhv_host.model_argument import open_model
 from hhv_trainer.api import check as checking
 from hhv_trainer.chemistry.quantities import is_fuel_model
 from hhv_trainer.tables.checks.findings import summarise

@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 from hhv_codegen.model_file import save_model
-from hhv_host.cli.device_text import columns, verdict_line
-from hhv_host.cli.outcome import Outcome, command, say
+from hhv_host.cli.shared.command import Outcome, command, say
+from hhv_host.cli.shared.device_text import columns, verdict_line
 from hhv_host.demo import Demo, run_demo
 from hhv_trainer.text.phrases import bound_text
 from hhv_trainer.text.progress import progress_bar

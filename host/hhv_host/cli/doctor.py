@@ -2,13 +2,13 @@ import platform
 import shutil
 from importlib.metadata import version
 
-from hhv_host.cli.device_text import columns
-from hhv_host.cli.outcome import Outcome, command
-from hhv_host.pio import uses_system_toolchain
-from hhv_host.ports import usb_ports
-from hhv_host.targets import TARGETS
-from hhv_host.tools import DEBIAN_PACKAGES, cache_folder
+from hhv_host.cli.shared.command import Outcome, command
+from hhv_host.cli.shared.device_text import columns
+from hhv_host.toolchain.board_builds import TARGETS
+from hhv_host.toolchain.platformio_project import uses_system_toolchain
+from hhv_host.toolchain.run_and_cache import DEBIAN_PACKAGES, cache_folder
 from hhv_host.virtual import VIRTUAL_BOARDS, why_unavailable
+from hhv_host.wire.serial_ports import usb_ports
 
 
 @command

@@ -9,9 +9,9 @@ import click
 from hhv_codegen.api import compile_export, write_export
 from hhv_codegen.boards import BOARDS
 from hhv_codegen.compiler.choose_layout import Compiled
-from hhv_host.cli.export_options import ExportSettings, export_options
-from hhv_host.cli.outcome import Outcome, command
-from hhv_host.models import model_name, open_model
+from hhv_host.cli.shared.command import Outcome, command
+from hhv_host.cli.shared.export_options import ExportSettings, export_options
+from hhv_host.model_argument import model_name, open_model
 from hhv_trainer.chemistry.quantities import is_fuel_model
 
 

@@ -4,16 +4,16 @@ import click
 
 from hhv_codegen.errors import InputError
 from hhv_host.build import build_firmware
-from hhv_host.cli.device_options import APP, BOARD, line_options, port_option
-from hhv_host.cli.device_text import firmware_record, firmware_text, verdict_line
-from hhv_host.cli.export_options import ExportSettings, export_options
-from hhv_host.cli.outcome import Outcome, command, say
+from hhv_host.cli.shared.command import Outcome, command, say
+from hhv_host.cli.shared.device_options import APP, BOARD, line_options, port_option
+from hhv_host.cli.shared.device_text import firmware_record, firmware_text, verdict_line
+from hhv_host.cli.shared.export_options import ExportSettings, export_options
 from hhv_host.client import LineSettings
-from hhv_host.connection import SIMULATED
-from hhv_host.flashing import upload, verify_firmware
-from hhv_host.link import BAUD
-from hhv_host.ports import find_port
+from hhv_host.connect import SIMULATED
+from hhv_host.serial_protocol.exchange import BAUD
+from hhv_host.upload import upload, verify_firmware
 from hhv_host.virtual import start_board
+from hhv_host.wire.serial_ports import find_port
 
 SHORT_VERIFICATION = 50
 

@@ -2,8 +2,8 @@
 
 import click
 
-from hhv_host.cli.outcome import Outcome, command
-from hhv_host.models import open_model
+from hhv_host.cli.shared.command import Outcome, command
+from hhv_host.model_argument import open_model
 from hhv_trainer.text.model_card import card_data, card_text
 
 

@@ -3,9 +3,9 @@ from pathlib import Path
 import click
 
 from hhv_codegen.errors import InputError
-from hhv_host.cli.outcome import Outcome, command, say
-from hhv_host.meter.connection import open_meter
-from hhv_host.meter.log import download_log, extend_log_file, log_csv
+from hhv_host.apps.handheld.log import download_log, extend_log_file, log_csv
+from hhv_host.apps.handheld.open_meter import open_meter
+from hhv_host.cli.shared.command import Outcome, command, say
 
 
 @command

@@ -3,11 +3,11 @@ from dataclasses import asdict
 import click
 
 from hhv_codegen.errors import InputError
-from hhv_host.cli.outcome import Outcome, command
-from hhv_host.meter.connection import open_meter
-from hhv_host.meter.offsets import check_offset, read_offsets, set_offset
-from hhv_host.models import can_open, open_models
-from hhv_host.polling import find_model
+from hhv_host.apps.handheld.offsets import check_offset, read_offsets, set_offset
+from hhv_host.apps.handheld.open_meter import open_meter
+from hhv_host.cli.shared.command import Outcome, command
+from hhv_host.model_argument import can_open, open_models
+from hhv_host.wire.ask_rows import find_model
 
 
 @command

@@ -5,9 +5,9 @@ from functools import partial
 import click
 import polars as pl
 
-from hhv_host.cli.outcome import Outcome, command, say
-from hhv_host.cli.table_options import BASIS, ENERGY_UNIT, table_options, unnamed_inputs_option
-from hhv_host.models import open_model
+from hhv_host.cli.shared.command import Outcome, command, say
+from hhv_host.cli.shared.table_options import BASIS, ENERGY_UNIT, table_options, unnamed_inputs_option
+from hhv_host.model_argument import open_model
 from hhv_trainer.api import predict as predicting
 from hhv_trainer.chemistry.bases import BASES
 from hhv_trainer.tables.options import TableOptions
@@ -51,7 +51,7 @@ def predict(
     opened = open_model(model, inputs=inputs)
     device = None
     if port:
-        from hhv_host.connection import predict_on_device
+        from hhv_host.connect import predict_on_device
 
         device = partial(predict_on_device, opened, port=port)
     result = predicting.predict(

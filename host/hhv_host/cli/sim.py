@@ -4,12 +4,12 @@ import signal
 import click
 
 from hhv_codegen.errors import ToolError
-from hhv_host.applications import find_application
+from hhv_host.apps import find_application
 from hhv_host.build import build_firmware
-from hhv_host.cli.device_options import APP, BOARD
-from hhv_host.cli.export_options import ExportSettings, export_options
-from hhv_host.cli.outcome import command, print_json, say
-from hhv_host.targets import find_target
+from hhv_host.cli.shared.command import command, print_json, say
+from hhv_host.cli.shared.device_options import APP, BOARD
+from hhv_host.cli.shared.export_options import ExportSettings, export_options
+from hhv_host.toolchain.board_builds import find_target
 from hhv_host.virtual import require_board, start_board
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
-from hhv_host.cli.outcome import Outcome, command
-from hhv_host.cli.table_options import FILE, REPORT, split_names, table_options
+from hhv_host.cli.shared.command import Outcome, command
+from hhv_host.cli.shared.table_options import FILE, REPORT, split_names, table_options
 from hhv_trainer.report import write_study_report
 from hhv_trainer.report.blocks import Section
 from hhv_trainer.report.text import as_text

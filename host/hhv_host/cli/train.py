@@ -11,8 +11,8 @@ import click
 
 from hhv_codegen.boards import BOARDS
 from hhv_codegen.errors import InputError
-from hhv_host.cli.outcome import Outcome, command, say
-from hhv_host.cli.table_options import BASIS, FILE, REPORT, split_names, table_options
+from hhv_host.cli.shared.command import Outcome, command, say
+from hhv_host.cli.shared.table_options import BASIS, FILE, REPORT, split_names, table_options
 from hhv_trainer.families import FAMILIES, find_family
 from hhv_trainer.tables.options import TableOptions
 from hhv_trainer.text.model_card import made_of

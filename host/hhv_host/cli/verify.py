@@ -5,15 +5,15 @@ import click
 
 from hhv_codegen.errors import InputError
 from hhv_codegen.model.model import Model
-from hhv_host.cli.device_options import APP, BOARD, line_options, port_option
-from hhv_host.cli.device_text import verification_text
-from hhv_host.cli.outcome import Outcome, command, say
-from hhv_host.cli.table_options import FILE, REPORT, table_options
+from hhv_host.cli.shared.command import Outcome, command, say
+from hhv_host.cli.shared.device_options import APP, BOARD, line_options, port_option
+from hhv_host.cli.shared.device_text import verification_text
+from hhv_host.cli.shared.table_options import FILE, REPORT, table_options
 from hhv_host.client import Client, LineSettings
-from hhv_host.connection import SIMULATED, connect
-from hhv_host.models import is_xgboost_file, model_name, open_model
-from hhv_host.ports import find_port
-from hhv_host.verification import UserRows, verify_device
+from hhv_host.connect import SIMULATED, connect
+from hhv_host.model_argument import is_xgboost_file, model_name, open_model
+from hhv_host.verification.compare import UserRows, verify_device
+from hhv_host.wire.serial_ports import find_port
 from hhv_trainer.tables.options import TableOptions
 from hhv_trainer.text.progress import progress_bar
 

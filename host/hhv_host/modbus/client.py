@@ -11,8 +11,8 @@ from hhv_codegen.errors import DeviceError, InputError
 from hhv_codegen.model.status import Status
 from hhv_host.client import Answer, Description, DeviceModel, LineSettings
 from hhv_host.modbus.rtu import Master, NoReplyError, RefusedError
-from hhv_host.ports import open_port
-from hhv_host.retrying import retry
+from hhv_host.wire.retry import retry
+from hhv_host.wire.serial_ports import open_port
 
 T = TypeVar("T")
 

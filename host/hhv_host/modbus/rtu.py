@@ -6,7 +6,7 @@ import time
 from serial import Serial
 
 from hhv_codegen.errors import DeviceError
-from hhv_host.ports import port_errors
+from hhv_host.wire.serial_ports import port_errors
 
 _READ_INPUT = 4
 _WRITE_MANY = 16

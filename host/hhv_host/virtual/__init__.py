@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from hhv_codegen.errors import InputError, ToolError
-from hhv_host.pio import missing_for_system_avr
-from hhv_host.targets import TARGETS, find_target
-from hhv_host.tools import missing_packages
+from hhv_host.toolchain.board_builds import TARGETS, find_target
+from hhv_host.toolchain.platformio_project import missing_for_system_avr
+from hhv_host.toolchain.run_and_cache import missing_packages
 
 if TYPE_CHECKING:
     from hhv_host.build import Firmware
@@ -77,7 +77,7 @@ def start_board(
     elif commands:
         raise InputError(f"The virtual {board} has no parts to set up.")
     else:
-        from hhv_host.virtual.program import ProgramBoard
+        from hhv_host.virtual.native_and_qemu import ProgramBoard
 
         running = ProgramBoard(board, image)
     with closing(running):

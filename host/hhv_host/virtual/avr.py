@@ -10,11 +10,11 @@ from pathlib import Path
 
 from hhv_codegen.boards import find_board
 from hhv_codegen.errors import InputError, ToolError
-from hhv_host.applications import Application, find_application
-from hhv_host.pio import ARDUINO_CORE
-from hhv_host.sources import folder_sources
-from hhv_host.targets import find_target
-from hhv_host.tools import FIRMWARE, cached, run_tool, stamp
+from hhv_host.apps import Application, find_application
+from hhv_host.image_sources import folder_sources
+from hhv_host.toolchain.board_builds import find_target
+from hhv_host.toolchain.platformio_project import ARDUINO_CORE
+from hhv_host.toolchain.run_and_cache import FIRMWARE, cached, run_tool, stamp
 from hhv_host.virtual import SIMAVR_HEADERS
 
 _OPTIBOOT_FLAGS = (

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from hhv_host.build import Firmware
-from hhv_host.sources import device_name
+from hhv_host.image_sources import device_name
 from hhv_trainer.text.phrases import aligned, bound_text
 
 

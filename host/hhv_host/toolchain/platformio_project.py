@@ -13,8 +13,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from hhv_codegen.errors import ToolError
-from hhv_host.targets import Target, find_target
-from hhv_host.tools import FIRMWARE, cache_folder, mirror, missing_packages, run_tool, stamp
+from hhv_host.toolchain.board_builds import Target, find_target
+from hhv_host.toolchain.run_and_cache import FIRMWARE, cache_folder, mirror, missing_packages, run_tool, stamp
 
 ARDUINO_CORE = Path("/usr/share/arduino/hardware/arduino/avr")
 _QUIET = {

@@ -10,7 +10,7 @@ import click
 
 from hhv_codegen.compiler.choose_layout import Options
 from hhv_codegen.model.model import Model
-from hhv_host.models import open_models
+from hhv_host.model_argument import open_models
 
 _OPTIONS = (
     click.option(

@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 from hhv_codegen.errors import BudgetError, DeviceError
 from hhv_codegen.integer.program import Answers
 from hhv_codegen.model.model import Model
-from hhv_host.applications import find_application
+from hhv_host.apps import find_application
 from hhv_host.client import Client, LineSettings
-from hhv_host.link import SilentDeviceError
 from hhv_host.modbus.rtu import NoReplyError
-from hhv_host.polling import find_model, poll
-from hhv_host.ports import find_port
+from hhv_host.serial_protocol.exchange import SilentDeviceError
+from hhv_host.wire.ask_rows import find_model, poll
+from hhv_host.wire.serial_ports import find_port
 
 SIMULATED = "sim"
 _SMALLEST_FIRST = ("uno", "mega", "native")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from hhv_codegen.errors import InputError
 from hhv_host.client import DeviceModel
-from hhv_host.device import Device
+from hhv_host.serial_protocol.device import Device
 
 MOST_OFFSET = 5.0
 

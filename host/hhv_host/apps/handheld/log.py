@@ -7,8 +7,8 @@ from pathlib import Path
 
 from hhv_codegen.atomic_write import replacing
 from hhv_codegen.errors import DeviceError, InputError
-from hhv_host.device import Device
-from hhv_host.meter.prompts import QUANTITIES
+from hhv_host.apps.handheld.prompts import QUANTITIES
+from hhv_host.serial_protocol.device import Device
 from hhv_trainer.tables.write_table import csv_text
 
 Reading = dict[str, str | float | None]

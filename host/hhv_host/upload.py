@@ -4,17 +4,17 @@ import time
 from contextlib import closing
 
 from hhv_codegen.errors import DeviceError, ToolError
-from hhv_host import pio
-from hhv_host.applications import find_application
+from hhv_host.apps import find_application
 from hhv_host.build import Firmware
 from hhv_host.client import Client, LineSettings
-from hhv_host.link import BAUD
-from hhv_host.ports import PortError, open_port
-from hhv_host.retrying import retry
-from hhv_host.sources import device_name
-from hhv_host.targets import find_target
-from hhv_host.verification import Verification, verify_device
+from hhv_host.image_sources import device_name
+from hhv_host.serial_protocol.exchange import BAUD
+from hhv_host.toolchain import platformio_project as pio
+from hhv_host.toolchain.board_builds import find_target
+from hhv_host.verification.compare import Verification, verify_device
 from hhv_host.virtual import require_board
+from hhv_host.wire.retry import retry
+from hhv_host.wire.serial_ports import PortError, open_port
 
 _RETRY_WITHIN_SECONDS = 25
 _PORT_RETURNS_WITHIN_SECONDS = 10
@@ -32,7 +32,7 @@ def upload(firmware: Firmware, port: str) -> None:
     open_port(port, BAUD).close()
     if find_target(firmware.board.name).compiler:
         require_board(firmware.board.name)
-        from hhv_host.virtual.program import load
+        from hhv_host.virtual.native_and_qemu import load
 
         load(firmware.image, firmware.board.name, port)
         return

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from hhv_codegen.c.jinja_environment import environment
 from hhv_codegen.errors import InputError
 from hhv_codegen.model.model import Model
-from hhv_host.meter.prompts import BALLAST, QUANTITIES, prompts_for, quantity_of
+from hhv_host.apps.handheld.prompts import BALLAST, QUANTITIES, prompts_for, quantity_of
 from hhv_trainer.chemistry.quantities import COMPOSITION, is_fuel_model
 
 # The settings record has room for this many site offsets.
@@ -15,7 +15,7 @@ _FLOAT32_MAX = 3.4028234e38
 
 def meter_tables(models: Mapping[str, Model]) -> dict[str, str]:
     _refuse_unfit(models)
-    template = environment("hhv_host.meter").get_template("meter_tables.c.j2")
+    template = environment("hhv_host.apps.handheld").get_template("meter_tables.c.j2")
     return {"meter_tables.c": template.render(rows=[_row(name, model) for name, model in models.items()])}
 
 

@@ -12,8 +12,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from hhv_codegen.errors import DeviceError, InputError
-from hhv_host.targets import find_target
-from hhv_host.tools import cache_folder
+from hhv_host.toolchain.board_builds import find_target
+from hhv_host.toolchain.run_and_cache import cache_folder
 
 _UNOPENED_POLL_SECONDS = 0.02
 _OPEN_POLL_SECONDS = 0.1

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from hhv_codegen.boards import BOARDS
-from hhv_host.applications import APPLICATIONS
+from hhv_host.apps import APPLICATIONS
 from hhv_host.client import LineSettings
 
 BOARD = click.Choice(list(BOARDS), case_sensitive=False)

@@ -5,8 +5,8 @@ import time
 import serial
 
 from hhv_codegen.errors import DeviceError
-from hhv_host.frames import MAX_WRITE, FrameReader, reply_body, request_frame
-from hhv_host.ports import port_errors
+from hhv_host.serial_protocol.frames import MAX_WRITE, FrameReader, reply_body, request_frame
+from hhv_host.wire.serial_ports import port_errors
 
 BAUD = 115_200
 # A bootloader may hold the board for two seconds after the port is opened.

@@ -19,7 +19,7 @@ from rich.panel import Panel as Frame
 from rich.table import Table
 from rich.text import Text
 
-from hhv_host.meter.panel import KEY_ROWS, Panel
+from hhv_host.apps.handheld.virtual_panel import KEY_ROWS, Panel
 
 if TYPE_CHECKING:
     from hhv_host.virtual import VirtualBoard

@@ -12,10 +12,10 @@ from hhv_codegen.errors import DeviceError, InputError
 from hhv_codegen.integer.program import Answers
 from hhv_codegen.model.model import Model
 from hhv_host.client import Answer, Description, DeviceModel, LineSettings
-from hhv_host.frames import request_frame
-from hhv_host.link import BAUD, MAX_FRAME, Link
-from hhv_host.polling import find_model, poll
-from hhv_host.ports import find_port, open_port
+from hhv_host.serial_protocol.exchange import BAUD, MAX_FRAME, Link
+from hhv_host.serial_protocol.frames import request_frame
+from hhv_host.wire.ask_rows import find_model, poll
+from hhv_host.wire.serial_ports import find_port, open_port
 
 PROTOCOL = 1
 _ANSWER = struct.Struct("<bfffI")

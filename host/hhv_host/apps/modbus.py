@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from hhv_codegen.errors import InputError
 from hhv_codegen.model.model import Model
-from hhv_host.applications import Application
+from hhv_host.apps import Application
 from hhv_host.modbus.client import connect_modbus
 from hhv_trainer.chemistry.quantities import is_fuel_model
 

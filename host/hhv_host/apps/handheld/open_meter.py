@@ -5,10 +5,10 @@ from contextlib import contextmanager
 
 from hhv_codegen.errors import DeviceError
 from hhv_codegen.model.model import Model
-from hhv_host.applications import find_application
-from hhv_host.connection import SIMULATED, connect
-from hhv_host.device import Device
-from hhv_host.models import open_models
+from hhv_host.apps import find_application
+from hhv_host.connect import SIMULATED, connect
+from hhv_host.model_argument import open_models
+from hhv_host.serial_protocol.device import Device
 
 _APP = "handheld"
 

@@ -15,7 +15,7 @@ from hhv_codegen.integer.program import Answers, Program
 from hhv_codegen.model.model import Model
 from hhv_codegen.model.status import Status
 from hhv_host.client import Client, Description, DeviceModel
-from hhv_host.polling import holdings, poll
+from hhv_host.wire.ask_rows import holdings, poll
 from hhv_trainer.evaluation.metrics import score
 
 # About half a minute at 115200 baud.

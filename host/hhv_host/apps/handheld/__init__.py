@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from hhv_host.applications import Application
-from hhv_host.device import connect_serial
-from hhv_host.meter.tables import meter_tables
+from hhv_host.apps import Application
+from hhv_host.apps.handheld.generate_c import meter_tables
+from hhv_host.serial_protocol.device import connect_serial
 
 if TYPE_CHECKING:
     from hhv_host.virtual import VirtualBoard
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 def _front_end(board: VirtualBoard) -> None:
     # It needs termios, which Windows lacks.
-    from hhv_host.meter.terminal import show_meter
+    from hhv_host.apps.handheld.terminal import show_meter
 
     show_meter(board)
 

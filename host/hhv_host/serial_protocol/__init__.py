@@ -1,0 +1,1 @@
+"""The host's side of hhvkit's own serial protocol."""

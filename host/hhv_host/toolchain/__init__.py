@@ -1,0 +1,1 @@
+"""Running PlatformIO and the compilers."""

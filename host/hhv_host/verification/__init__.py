@@ -1,0 +1,1 @@
+"""Holding a device to a model."""

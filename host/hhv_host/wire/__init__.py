@@ -1,0 +1,1 @@
+"""What every protocol shares: ports, retries and asking for many answers."""
