@@ -8,9 +8,9 @@ from joblib import Parallel, delayed
 from benchmarks.generated_c.cases import CASES, COAL_FILE
 from benchmarks.generated_c.measure import Comparison, measure_case
 from benchmarks.generated_c.tables import markdown, with_tables
-from benchmarks.targets import RUNNABLE
 from hhv_codegen.atomic_write import write_text
 from hhv_codegen.errors import HhvError
+from tests.support.processors import RUNNABLE
 
 _PUBLISHED_TARGETS = "atmega2560", "rv32imc", "cortex-m0", "cortex-m4f"
 _FOLDER = click.Path(file_okay=False, path_type=Path)

@@ -10,10 +10,10 @@ from joblib import Memory
 
 from benchmarks.generated_c.cases import CASES, load_table
 from benchmarks.generated_c.peers import peers_of
-from benchmarks.targets import TARGETS, Function, Run, run
 from hhv_codegen.arrays import Floats, Singles
 from hhv_codegen.compiler.choose_layout import Compiled, Options, compile_model
 from hhv_codegen.importers import import_model
+from tests.support.processors import TARGETS, Function, Run, run
 
 _TIMED_ROWS = 254
 # A peer that is usually further from the model than this share of the output's range was set up wrongly.

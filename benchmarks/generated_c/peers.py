@@ -8,10 +8,10 @@ from typing import Any
 import m2cgen
 import numpy as np
 
-from benchmarks.targets import Function
 from hhv_codegen.c.literals import float_literal
 from hhv_codegen.importers import terms_of
 from hhv_codegen.model.terms import Network
+from tests.support.processors import Function
 
 # Importing emlearn makes NumPy raise on every floating-point warning; leaving this block undoes that.
 with np.errstate():

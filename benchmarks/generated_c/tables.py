@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from benchmarks.generated_c.cases import CASES
 from benchmarks.generated_c.measure import Comparison, Figures
-from benchmarks.targets import TARGETS
+from tests.support.processors import TARGETS
 
 Results = Mapping[str, Mapping[str, Comparison]]
 

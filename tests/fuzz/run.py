@@ -8,7 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.controller.rig import HOLDING, MODELS, build_on_bench, floats, words
+from tests.firmware.apps.modbus.rig import HOLDING, MODELS, build_on_bench, floats, words
 
 HERE = Path(__file__).parent
 PARSERS = {

@@ -18,8 +18,8 @@ from hhv_host.build import build_firmware
 from hhv_host.client import LineSettings
 from hhv_host.modbus.client import connect_modbus
 from hhv_host.virtual import start_board
-from tests.link.rigs import AVR_TOOLS
 from tests.support import hhv, hhv_json, require
+from tests.support.devices import AVR_TOOLS
 
 RELEASE = Path(__file__).with_name("0.1.0")
 ANSWERS = json.loads((RELEASE / "answers.json").read_text())

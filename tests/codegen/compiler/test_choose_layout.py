@@ -1,0 +1,86 @@
+"""Choosing layouts, and finding a device's program again."""
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from hhv_codegen.boards import BOARDS
+from hhv_codegen.compiler.choose_layout import Options, compile_model, compile_models, twin_for
+from hhv_codegen.compiler.probe_vectors import probe_vectors
+from hhv_codegen.errors import BudgetError, InputError
+from hhv_codegen.importers.join_trees import forest_of
+from hhv_codegen.model.model import Constraint, Input, Model, Target
+from hhv_codegen.model.terms import LEAF
+from tests.codegen.drawn import KINDS, draw_model, tree
+
+
+def forest_model(seed=0, trees=60):
+    random = np.random.default_rng(seed)
+    forest = forest_of([tree(random, 3, 5, 0.95, 40) for _ in range(trees)], 0.0)
+    inputs = tuple(Input(name=name, accepted=(-2, 2), trained=(-1, 1)) for name in "abc")
+    return Model(target=Target(name="y"), inputs=inputs, tolerance=0.05, terms=(forest,))
+
+
+def with_room(models, free, **options):
+    return compile_models(models, Options(board="uno", **options), BOARDS["uno"].flash_bytes - free)
+
+
+def test_less_room_steps_down_the_layouts_until_none_fits():
+    models, free = {"m": forest_model()}, BOARDS["uno"].flash_bytes
+    for layout in ("speed", "mixed", "size", "dense"):
+        (compiled,) = with_room(models, free)
+        assert compiled.layout == layout and compiled.flash_bytes <= free
+        free = compiled.flash_bytes - 1
+    with pytest.raises(BudgetError, match=f"needs {free + 1:,} bytes.*has {free:,} free") as refusal:
+        with_room(models, free)
+    tolerance = float(str(refusal.value).split("--tolerance ")[1].split(",")[0])
+    assert with_room(models, free, tolerance=tolerance)[0].flash_bytes <= free
+    assert "--board mega" in str(refusal.value)
+
+
+def test_the_larger_of_two_models_gives_way_first():
+    models = {"small": forest_model(1, 10), "large": forest_model()}
+    assert [item.layout for item in with_room(models, 12_000)] == ["speed", "size"]
+
+
+@pytest.mark.parametrize("optimize", ["speed", "size"])
+@pytest.mark.parametrize("kind", ["forest", "tanh", "mixture"])
+def test_a_recipe_gives_the_same_program_under_any_name(kind, optimize):
+    model = forest_model() if kind == "forest" else draw_model(kind, 1)
+    compiled = compile_model(model, "anything", Options(optimize=optimize, self_test=True))
+    twin, rows = twin_for(model, compiled.recipe, compiled.program_id), probe_vectors(model)
+    assert len(compiled.recipe) <= 24 and twin.max_error == compiled.max_error
+    np.testing.assert_array_equal(twin.run(rows), compiled.twin.run(rows))
+
+
+@pytest.mark.parametrize(
+    "recipe", ["size,0.05", "older,0.05", "m2cgen", "", "size,0", "size,nan", "size,1,2,3"]
+)
+def test_a_program_that_this_release_does_not_make_has_no_twin(recipe):
+    assert twin_for(forest_model(trees=5), recipe, "00000000") is None
+
+
+@pytest.mark.parametrize("tolerance", [0, -1, float("nan"), float("inf")])
+def test_a_tolerance_must_be_a_positive_number(tolerance):
+    with pytest.raises(InputError, match="positive number"):
+        compile_model(forest_model(trees=1), "m", Options(tolerance=tolerance))
+
+
+def test_the_probes_reach_every_leaf_that_accepted_inputs_can():
+    closure = Constraint(name="sum", weights=(1, 1, 1), accepted=(-0.5, 0.5))
+    model = replace(forest_model(), constraints=(closure,))
+    many = np.random.default_rng(0).uniform(-1.2, 1.2, (100_000, 3)).astype(np.float32)
+    forest = model.terms[0]
+
+    def reached(rows):
+        return set(forest.leaves(rows[model.status(rows) >= 0].astype(float)).ravel().tolist())
+
+    assert len(reached(many)) > np.count_nonzero(forest.feature == LEAF) / 3
+    assert reached(many) <= reached(probe_vectors(model))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_probes_have_enough_accepted_rows_and_some_refused(kind):
+    model = draw_model(kind, 1)
+    status = model.status(probe_vectors(model, 200))
+    assert np.count_nonzero(status >= 0) >= 200 and {-1, -2} <= set(status.tolist())
