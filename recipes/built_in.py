@@ -17,6 +17,7 @@ from msgspec.structs import replace
 from hhv_codegen.model.model import Model
 from hhv_codegen.model_file import save_model
 from hhv_trainer import TableOptions, read_dataset, train
+from hhv_trainer.built_in import built_in_path
 from hhv_trainer.embedded import BIOMASS_CREDIT, biomass_dataset
 from hhv_trainer.families import Family
 from hhv_trainer.families.base import Task
@@ -24,7 +25,6 @@ from hhv_trainer.families.blend import Blend
 from hhv_trainer.families.correlation import Published
 from hhv_trainer.families.linear import RobustLinear, RobustQuadratic
 from hhv_trainer.families.network import line_plus_network
-from hhv_trainer.load_model import built_in_path
 from hhv_trainer.tables.dataset import Dataset
 from hhv_trainer.text.model_card import card_text
 

@@ -1,17 +1,6 @@
 """Compile a regression model to dependency-free integer C with a proven error bound."""
 
-from typing import TYPE_CHECKING, Any
+import lazy_loader
 
-if TYPE_CHECKING:
-    from hhv_codegen.api import export
-
-__all__ = ["export"]
-
-
-def __getattr__(name: str) -> Any:
-    """Load the compiler only for those who use it."""
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from hhv_codegen import api
-
-    return getattr(api, name)
+# The public names are listed in __init__.pyi. Each is imported on first use, so commands start quickly.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,17 +1,6 @@
-"""Building, flashing and talking to boards. `Device` is the entry point from Python."""
+"""Exporting, building, flashing and talking to boards."""
 
-from typing import TYPE_CHECKING, Any
+import lazy_loader
 
-if TYPE_CHECKING:
-    from hhv_host.serial_protocol.device import Device
-
-__all__ = ["Device"]
-
-
-def __getattr__(name: str) -> Any:
-    # Imported on first use, so that the command line starts quickly.
-    if name == "Device":
-        from hhv_host.serial_protocol.device import Device
-
-        return Device
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+# The public names are listed in __init__.pyi. Each is imported on first use, so commands start quickly.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

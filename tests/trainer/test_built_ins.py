@@ -10,8 +10,8 @@ import hhv_trainer
 from hhv_codegen.compiler.choose_layout import Options, compile_model
 from hhv_codegen.errors import InputError
 from hhv_codegen.model.status import Status
+from hhv_trainer.built_in import BUILT_INS
 from hhv_trainer.chemistry.correlations import CORRELATIONS
-from hhv_trainer.load_model import BUILT_INS
 from recipes.built_in import RECIPES
 from tests.support import hhv, measured
 

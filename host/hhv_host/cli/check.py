@@ -5,9 +5,10 @@ from pathlib import Path
 import click
 
 from hhv_host.cli.shared.command import Outcome, command, say
-from hhv_host.cli.shared.table_options import REPORT, table_options, unnamed_inputs_option
-from hhv_host.model_argument import open_model
+from hhv_host.cli.shared.inputs_option import unnamed_inputs_option
+from hhv_host.cli.shared.table_options import REPORT, table_options
 from hhv_trainer.api import check as checking
+from hhv_trainer.api.load import load
 from hhv_trainer.chemistry.quantities import is_fuel_model
 from hhv_trainer.tables.checks.findings import summarise
 from hhv_trainer.tables.options import TableOptions
@@ -26,12 +27,17 @@ from hhv_trainer.tables.write_table import require_writable
 @unnamed_inputs_option
 @table_options
 def check(
-    model: str, data: str, report: Path | None, max_rmse: float | None, inputs: list[str], table: TableOptions
+    model: str,
+    data: str,
+    report: Path | None,
+    max_rmse: float | None,
+    inputs: tuple[str, ...],
+    table: TableOptions,
 ) -> Outcome:
     """Prints the bias, the error, the intervals' coverage and, where one would help, an offset."""
     if report:
         require_writable(report, data, model)
-    result = checking.check(open_model(model, inputs=inputs), data, table, max_rmse=max_rmse)
+    result = checking.check(load(model, inputs=inputs), data, table, max_rmse=max_rmse)
     for line in (*result.notes, *summarise(result.findings)):
         say(line)
     lines = list(result.verdict)

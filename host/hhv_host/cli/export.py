@@ -11,7 +11,8 @@ from hhv_codegen.boards import BOARDS
 from hhv_codegen.compiler.choose_layout import Compiled
 from hhv_host.cli.shared.command import Outcome, command
 from hhv_host.cli.shared.export_options import ExportSettings, export_options
-from hhv_host.model_argument import model_name, open_model
+from hhv_host.model_argument import model_name
+from hhv_trainer.api.load import load
 from hhv_trainer.chemistry.quantities import is_fuel_model
 
 
@@ -35,7 +36,7 @@ def export(
     settings: ExportSettings,
 ) -> Outcome:
     """MODEL is a model file, a model saved by XGBoost (JSON or UBJ), or a built-in name."""
-    opened = open_model(model, settings.data, settings.inputs)
+    opened = load(model, data=settings.data, inputs=settings.inputs)
     options = replace(settings.options(board), self_test=library, max_flash=max_flash)
     compiled = compile_export(opened, name or model_name(model), options)
     extra_sources = _fuel_arithmetic() if library and is_fuel_model(opened) else {}

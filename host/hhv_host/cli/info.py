@@ -3,7 +3,7 @@
 import click
 
 from hhv_host.cli.shared.command import Outcome, command
-from hhv_host.model_argument import open_model
+from hhv_trainer.api.load import load
 from hhv_trainer.text.model_card import card_data, card_text
 
 
@@ -13,5 +13,5 @@ def info(model: str) -> Outcome:
     """MODEL is a model file, a model saved by XGBoost, or one of the built-in models:
     coal, coal-daf, coal-proximate and biomass.
     """
-    opened = open_model(model)
+    opened = load(model)
     return Outcome(card_data(opened), card_text(opened))

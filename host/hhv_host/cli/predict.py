@@ -6,9 +6,10 @@ import click
 import polars as pl
 
 from hhv_host.cli.shared.command import Outcome, command, say
-from hhv_host.cli.shared.table_options import BASIS, ENERGY_UNIT, table_options, unnamed_inputs_option
-from hhv_host.model_argument import open_model
+from hhv_host.cli.shared.inputs_option import unnamed_inputs_option
+from hhv_host.cli.shared.table_options import BASIS, ENERGY_UNIT, table_options
 from hhv_trainer.api import predict as predicting
+from hhv_trainer.api.load import load
 from hhv_trainer.chemistry.bases import BASES
 from hhv_trainer.tables.options import TableOptions
 from hhv_trainer.tables.write_table import check_output, csv_text
@@ -41,14 +42,14 @@ def predict(
     rank: bool,
     explain: bool,
     port: str | None,
-    inputs: list[str],
+    inputs: tuple[str, ...],
     table: TableOptions,
     as_json: bool,
 ) -> Outcome:
     """Every row and column of DATA is kept. A row that cannot be used gets a status and no number."""
     if output:
         check_output(output, data, model)
-    opened = open_model(model, inputs=inputs)
+    opened = load(model, inputs=inputs)
     device = None
     if port:
         from hhv_host.connect import predict_on_device

@@ -7,7 +7,8 @@ from typing import Any
 import click
 
 from hhv_host.cli.shared.command import Outcome, command
-from hhv_host.cli.shared.table_options import FILE, REPORT, split_names, table_options
+from hhv_host.cli.shared.inputs_option import inputs_option
+from hhv_host.cli.shared.table_options import FILE, REPORT, table_options
 from hhv_trainer.report import write_study_report
 from hhv_trainer.report.blocks import Section
 from hhv_trainer.report.text import as_text
@@ -26,12 +27,7 @@ from hhv_trainer.text.progress import progress_bar
 @click.option(
     "--full", is_flag=True, help="Spend the paper's whole search, which takes several times longer."
 )
-@click.option(
-    "--inputs",
-    metavar="C,H,N,S",
-    callback=split_names,
-    help="Default: those of the paper's inputs that the table has.",
-)
+@inputs_option("Default: those of the paper's inputs that the table has.", "C,H,N,S")
 @click.option("--target", metavar="COLUMN", help="Default: the heating value, or the adsorbed amount.")
 @click.option(
     "--group", metavar="COLUMN", help="Keep the rows of one mine or sample on one side of each split."
@@ -46,7 +42,7 @@ def study(
     data: Path | None,
     report: Path | None,
     save: Path | None,
-    inputs: list[str],
+    inputs: tuple[str, ...],
     table: TableOptions,
     **options: Any,
 ) -> Outcome:

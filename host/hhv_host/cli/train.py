@@ -12,7 +12,8 @@ import click
 from hhv_codegen.boards import BOARDS
 from hhv_codegen.errors import InputError
 from hhv_host.cli.shared.command import Outcome, command, say
-from hhv_host.cli.shared.table_options import BASIS, FILE, REPORT, split_names, table_options
+from hhv_host.cli.shared.inputs_option import inputs_option
+from hhv_host.cli.shared.table_options import BASIS, FILE, REPORT, table_options
 from hhv_trainer.families import FAMILIES, find_family
 from hhv_trainer.tables.options import TableOptions
 from hhv_trainer.text.model_card import made_of
@@ -29,12 +30,7 @@ _FAMILY_LIST = "\n".join(aligned([(family.name, family.title) for family in FAMI
 @click.argument("data", type=FILE)
 @click.option("-o", "--output", type=FILE, required=True, help="The model file to write.")
 @click.option("--model", "family", default="auto", metavar="FAMILY", help="See above. Default: auto.")
-@click.option(
-    "--inputs",
-    metavar="C,H,N,S",
-    callback=split_names,
-    help="Default: every part of the analysis that the table has.",
-)
+@inputs_option("Default: every part of the analysis that the table has.", "C,H,N,S")
 @click.option("--target", metavar="COLUMN", help="Default: the higher heating value.")
 @click.option(
     "--group", metavar="COLUMN", help="Test on mines, suppliers or batches that the model has not seen."
@@ -59,7 +55,7 @@ def train(
     data: Path,
     output: Path,
     family: str,
-    inputs: list[str],
+    inputs: tuple[str, ...],
     target: str | None,
     group: str | None,
     model_basis: str | None,

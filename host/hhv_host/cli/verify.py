@@ -8,12 +8,14 @@ from hhv_codegen.model.model import Model
 from hhv_host.cli.shared.command import Outcome, command, say
 from hhv_host.cli.shared.device_options import APP, BOARD, line_options, port_option
 from hhv_host.cli.shared.device_text import verification_text
+from hhv_host.cli.shared.inputs_option import inputs_option
 from hhv_host.cli.shared.table_options import FILE, REPORT, table_options
 from hhv_host.client import Client, LineSettings
 from hhv_host.connect import SIMULATED, connect
-from hhv_host.model_argument import is_xgboost_file, model_name, open_model
+from hhv_host.model_argument import is_xgboost_file, model_name
 from hhv_host.verification.compare import UserRows, verify_device
 from hhv_host.wire.serial_ports import find_port
+from hhv_trainer.api.load import load
 from hhv_trainer.tables.options import TableOptions
 from hhv_trainer.text.progress import progress_bar
 
@@ -44,7 +46,7 @@ MOST_VECTORS = 1_000_000
     type=FILE,
     help="For an XGBoost model: the --data that it was flashed with. Its rows are not sent.",
 )
-@click.option("--inputs", metavar="A,B,...", help="For an XGBoost model that was flashed with this option.")
+@inputs_option("For an XGBoost model that was flashed with this option.")
 @line_options
 @table_options
 def verify(
@@ -57,7 +59,7 @@ def verify(
     app: str | None,
     board: str | None,
     ranges: Path | None,
-    inputs: str | None,
+    inputs: tuple[str, ...],
     line: LineSettings,
     table: TableOptions,
 ) -> Outcome:
@@ -70,12 +72,12 @@ def verify(
         from hhv_trainer.tables.write_table import refuse_overwrite
 
         refuse_overwrite(report, argument, *filter(None, [data, ranges]))
-    name, names = model_name(argument), [word.strip() for word in inputs.split(",")] if inputs else []
+    name = model_name(argument)
     # An XGBoost file takes its ranges, and so its id, from the --data that it was flashed with, if any.
-    candidates = [open_model(argument, ranges, names)]
+    candidates = [load(argument, data=ranges, inputs=inputs)]
     if data and not ranges:
         with contextlib.suppress(InputError):
-            candidates.insert(0, open_model(argument, data, names))
+            candidates.insert(0, load(argument, data=data, inputs=inputs))
     user_rows = _read_rows(candidates[0], data, table, max_rmse) if data else None
     port = find_port(port)
     with connect(port, {name: candidates[0]}, app, line, board) as client, progress_bar():

@@ -12,12 +12,12 @@ from hhv_codegen.arrays import Floats, Ints
 from hhv_codegen.errors import InputError
 from hhv_codegen.model.model import Model, Range
 from hhv_codegen.model.status import Status
+from hhv_trainer.api.load import load
 from hhv_trainer.api.predict import refusals
 from hhv_trainer.chemistry.bases import BASES
 from hhv_trainer.chemistry.quantities import is_fuel_model
 from hhv_trainer.evaluation.metrics import Metrics, score
 from hhv_trainer.evaluation.verdict import about_worst_rows
-from hhv_trainer.load_model import load
 from hhv_trainer.tables.checks import rows as row_checks
 from hhv_trainer.tables.checks.faults import findings_of, statuses
 from hhv_trainer.tables.checks.findings import Finding, summarise

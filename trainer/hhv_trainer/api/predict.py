@@ -13,10 +13,10 @@ from hhv_codegen.arrays import Floats, Ints, Singles
 from hhv_codegen.errors import InputError
 from hhv_codegen.model.model import Model
 from hhv_codegen.model.status import Status
+from hhv_trainer.api.load import load
 from hhv_trainer.chemistry.bases import BASES
 from hhv_trainer.chemistry.quantities import is_fuel_model
 from hhv_trainer.chemistry.units import ENERGY_UNITS
-from hhv_trainer.load_model import load
 from hhv_trainer.tables.checks import rows as row_checks
 from hhv_trainer.tables.checks.faults import Fault, statuses
 from hhv_trainer.tables.options import NO_OPTIONS, Source, TableOptions, require_choice

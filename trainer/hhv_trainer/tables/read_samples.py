@@ -9,8 +9,8 @@ import numpy as np
 from hhv_codegen.arrays import Floats, Ints
 from hhv_codegen.errors import InputError
 from hhv_codegen.model.model import Input, Model, Target
+from hhv_trainer.built_in import BUILT_INS, load_built_in
 from hhv_trainer.chemistry.quantities import QUANTITIES, is_fuel_model
-from hhv_trainer.load_model import BUILT_INS, load
 from hhv_trainer.tables.analysis.on_any_basis import Analyses, MissingColumnError
 from hhv_trainer.tables.analysis.variables import Variable, plain_column, plain_variable, quantity_variable
 from hhv_trainer.tables.cells.parse_numbers import AmbiguousError, numeric_columns
@@ -105,7 +105,7 @@ def _built_ins_that_fit(analyses: Analyses) -> str:
         except (MissingColumnError, AmbiguousError):
             return False
 
-    names = [name for name in BUILT_INS if fits(load(name))]
+    names = [name for name in BUILT_INS if fits(load_built_in(name))]
     return f" These columns are enough for the built-in {' or '.join(names)}." if names else ""
 
 

@@ -10,6 +10,7 @@ import click
 
 from hhv_codegen.compiler.choose_layout import Options
 from hhv_codegen.model.model import Model
+from hhv_host.cli.shared.inputs_option import unnamed_inputs_option
 from hhv_host.model_argument import open_models
 
 _OPTIONS = (
@@ -34,11 +35,7 @@ _OPTIONS = (
         type=click.Path(path_type=Path),
         help="For a model saved by XGBoost: a table of its training rows, which gives the inputs' ranges.",
     ),
-    click.option(
-        "--inputs",
-        metavar="A,B,...",
-        help="For a model saved without feature names: its inputs' names (columns of --data), in order.",
-    ),
+    unnamed_inputs_option,
 )
 
 
@@ -62,10 +59,9 @@ def export_options(body: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(body)
     def run(
-        *, optimize: Any, tolerance: float | None, backend: Any, data: Any, inputs: str | None, **rest: Any
+        *, optimize: Any, tolerance: float | None, backend: Any, data: Any, inputs: Any, **rest: Any
     ) -> Any:
-        names = tuple(name.strip() for name in inputs.split(",")) if inputs else ()
-        return body(settings=ExportSettings(optimize, tolerance, backend, data, names), **rest)
+        return body(settings=ExportSettings(optimize, tolerance, backend, data, inputs), **rest)
 
     decorated: Callable[..., Any] = run
     for option in reversed(_OPTIONS):

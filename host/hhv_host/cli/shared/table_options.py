@@ -66,15 +66,3 @@ def table_options(body: Callable[..., Result]) -> Callable[..., Result]:
         return body(table=TableOptions(**given), **arguments)
 
     return functools.reduce(lambda function, option: option(function), reversed(_OPTIONS), run)
-
-
-def split_names(context: click.Context, parameter: click.Parameter, names: str | None) -> list[str]:
-    return [name.strip() for name in (names or "").split(",") if name.strip()]
-
-
-unnamed_inputs_option = click.option(
-    "--inputs",
-    metavar="A,B,...",
-    callback=split_names,
-    help="The columns, in order, for an XGBoost model that was saved without their names.",
-)

@@ -1,0 +1,1 @@
+from .serial_protocol.device import Device as Device

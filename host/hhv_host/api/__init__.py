@@ -1,0 +1,1 @@
+"""The public calls: one for each command that the trainer cannot do alone."""

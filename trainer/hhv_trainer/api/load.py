@@ -1,0 +1,73 @@
+"""Opening a model, however it is named."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from hhv_codegen.arrays import Floats
+from hhv_codegen.errors import InputError
+from hhv_codegen.importers.imported_terms import Source
+from hhv_codegen.importers.saved_files import read_saved
+from hhv_codegen.importers.to_model import model_of
+from hhv_codegen.model.model import Model
+from hhv_trainer.built_in import BUILT_INS, load_built_in
+from hhv_trainer.tables.options import NO_OPTIONS, TableOptions
+
+ModelArgument = Model | str | Path
+
+
+def load(
+    model: ModelArgument,
+    *,
+    data: Any = None,
+    inputs: Sequence[str] = (),
+    options: TableOptions = NO_OPTIONS,
+) -> Model:
+    """Open a model file, a model saved by XGBoost, or a built-in model. A `Model` is returned as it is.
+
+    A built-in name always means the built-in: `./coal`, or a `Path`, is a file called coal.
+
+    The keywords supply what an XGBoost file lacks. `inputs` names its inputs, in order. `data` is the table
+    of its training rows, which gives their ranges, and `options` says how to read that table.
+    """
+    if isinstance(model, Model):
+        return model
+    if is_built_in(model):
+        return load_built_in(str(model))
+    if not Path(model).exists():
+        raise InputError(f"There is no file {model}. The built-in models are {', '.join(BUILT_INS)}.")
+    found = read_saved(model)
+    if isinstance(found, Model):
+        return found
+    if inputs:
+        found = found.named(inputs)
+    return model_of(found, None if data is None else _training_columns(found, data, options))
+
+
+def is_built_in(model: ModelArgument) -> bool:
+    return isinstance(model, str) and model in BUILT_INS
+
+
+def _training_columns(imported: Source, data: Any, options: TableOptions) -> dict[str, Floats]:
+    from hhv_trainer.tables.read_samples import read_numbers
+
+    columns = read_numbers(data, options, names=imported.input_names)
+    if len(columns) == imported.input_count:
+        return columns
+    # A training table usually holds the target too. The thresholds, which lie among the values of their
+    # input, tell which column that is.
+    choices = [[name for name in columns if name != target] for target in columns]
+    fitting = [
+        names
+        for names in choices
+        if len(names) == imported.input_count
+        and all(imported.splits_within(j, columns[name]) for j, name in enumerate(names))
+    ]
+    if len(fitting) != 1:
+        table = data if isinstance(data, str | Path) else "the table"
+        raise InputError(
+            f"The model was saved without names for its {imported.input_count} inputs, and {table} has "
+            f"{len(columns)} columns of numbers ({', '.join(columns)}). "
+            "Name the inputs in order: --inputs A,B,..."
+        )
+    return {name: columns[name] for name in fitting[0]}
