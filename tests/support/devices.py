@@ -9,6 +9,7 @@ import threading
 import tty
 
 import numpy as np
+from intelhex import IntelHex
 
 from hhv_codegen.importers.join_trees import Tree, forest_of
 from hhv_codegen.model.model import Constraint, Input, Interval, Model, Target
@@ -75,12 +76,9 @@ def rebuilt(firmware, changes):
 
 def with_flipped_bit(firmware, folder, find_address):
     """The AVR firmware, damaged where `find_address` points in its flash."""
-    binary, image = folder / "damaged.bin", folder / "damaged.hex"
-    run_tool("avr-objcopy", "-I", "ihex", "-O", "binary", firmware.image, binary, doing="Reading")
-    flash = bytearray(binary.read_bytes())
-    flash[find_address(flash)] ^= 1
-    binary.write_bytes(flash)
-    run_tool("avr-objcopy", "-I", "binary", "-O", "ihex", binary, image, doing="Writing")
+    image, flash = folder / "damaged.hex", IntelHex(str(firmware.image))
+    flash[find_address(flash.tobinstr())] ^= 1
+    flash.write_hex_file(str(image))
     return dataclasses.replace(firmware, image=image)
 
 

@@ -11,7 +11,9 @@ def seal(target, source, env):
     image = Path(target[0].get_abspath())
     binary = image.with_suffix(".bin")
     objcopy = env.WhereIs("avr-objcopy")
-    subprocess.run([objcopy, "-I", "ihex", "-O", "binary", image, binary], check=True)
+    # The bytes come from the ELF file, because Debian 13's avr-objcopy cannot read Intel HEX, and because
+    # this runs in PlatformIO's own Python, which has no library for it unless hhvkit is installed there.
+    subprocess.run([objcopy, "-O", "binary", "-R", ".eeprom", image.with_suffix(".elf"), binary], check=True)
     content = binary.read_bytes()
     binary.write_bytes(content + binascii.crc_hqx(content, 0xFFFF).to_bytes(2, "big"))
     subprocess.run([objcopy, "-I", "binary", "-O", "ihex", binary, image], check=True)

@@ -8,6 +8,8 @@ import threading
 from collections.abc import Sequence
 from pathlib import Path
 
+from intelhex import IntelHex
+
 from hhv_codegen.boards import find_board
 from hhv_codegen.errors import InputError, ToolError
 from hhv_host.apps import Application, find_application
@@ -35,7 +37,7 @@ class AvrBoard:
             sketch = Path(scratch, "sketch.bin")
             sketch.touch()
             if image:
-                _to_binary(image, sketch)
+                IntelHex(str(image)).tobinfile(str(sketch))
             self.process = subprocess.Popen(
                 [*command, _bootloader(bootloader[0]), sketch, *commands],
                 stdin=subprocess.PIPE,
@@ -95,15 +97,14 @@ def _bootloader(name: str) -> Path:
     source = ARDUINO_CORE / "bootloaders" / name
 
     def make(folder: Path) -> None:
-        program = source
+        image = source
         if source.suffix == ".c":
-            program = folder / "bootloader.elf"
-            run_tool("avr-gcc", *_OPTIBOOT_FLAGS, source, "-o", program, doing="Building the bootloader")
-        _to_binary(program, folder / "bootloader.bin")
+            program, image = folder / "bootloader.elf", folder / "bootloader.hex"
+            doing = "Building the bootloader"
+            run_tool("avr-gcc", *_OPTIBOOT_FLAGS, source, "-o", program, doing=doing)
+            run_tool(
+                "avr-objcopy", "-j", ".text", "-j", ".version", "-O", "ihex", program, image, doing=doing
+            )
+        IntelHex(str(image)).tobinfile(str(folder / "bootloader.bin"))
 
     return cached("bootloaders", [stamp(source, shutil.which("avr-gcc"))], make) / "bootloader.bin"
-
-
-def _to_binary(program: Path, binary: Path) -> None:
-    kind = ("-I", "ihex") if program.suffix == ".hex" else ("-j", ".text", "-j", ".version")
-    run_tool("avr-objcopy", *kind, "-O", "binary", program, binary, doing="Loading the virtual board")
