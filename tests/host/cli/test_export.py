@@ -81,7 +81,7 @@ def test_a_model_file_exports_as_the_model_that_it_holds(frame):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("absent.json", "Cannot read absent.json"),
+        ("absent.json", "There is no file absent.json"),
         ("peat", "coal-daf"),
         ("pump.csv", "neither an hhvkit model file nor a model saved by XGBoost"),
         ("named.ubj --data absent.csv", "absent.csv"),
