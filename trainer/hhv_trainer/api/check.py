@@ -21,7 +21,7 @@ from hhv_trainer.evaluation.verdict import about_worst_rows
 from hhv_trainer.tables.checks import rows as row_checks
 from hhv_trainer.tables.checks.faults import findings_of, statuses
 from hhv_trainer.tables.checks.findings import Finding, summarise
-from hhv_trainer.tables.options import NO_OPTIONS, Source, TableOptions
+from hhv_trainer.tables.options import NO_OPTIONS, TableData, TableOptions
 from hhv_trainer.tables.read_samples import measured_variable, read_samples
 from hhv_trainer.tables.result_columns import result_basis
 
@@ -201,7 +201,7 @@ class Check:
 
 def check(
     model: Model | str | Path,
-    data: Source,
+    data: TableData,
     options: TableOptions = NO_OPTIONS,
     *,
     max_rmse: float | None = None,

@@ -19,7 +19,7 @@ from hhv_trainer.chemistry.quantities import is_fuel_model
 from hhv_trainer.chemistry.units import ENERGY_UNITS
 from hhv_trainer.tables.checks import rows as row_checks
 from hhv_trainer.tables.checks.faults import Fault, statuses
-from hhv_trainer.tables.options import NO_OPTIONS, Source, TableOptions, require_choice
+from hhv_trainer.tables.options import NO_OPTIONS, TableData, TableOptions, require_choice
 from hhv_trainer.tables.read_samples import Samples, read_samples
 from hhv_trainer.tables.result_columns import ResultBasis, net_values, ranks, result_basis
 from hhv_trainer.tables.write_table import refuse_overwrite, write_table
@@ -113,7 +113,7 @@ def refusals(model: Model, x: Floats, status: Ints) -> list[Fault]:
 
 def predict(
     model: Model | str | Path,
-    data: Source,
+    data: TableData,
     options: TableOptions = NO_OPTIONS,
     *,
     output_basis: str | None = None,

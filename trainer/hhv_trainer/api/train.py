@@ -22,7 +22,7 @@ from hhv_trainer.families import Family, find_family
 from hhv_trainer.families.base import Task, TermRegressor
 from hhv_trainer.families.settings import apply_settings
 from hhv_trainer.tables.dataset import Dataset
-from hhv_trainer.tables.options import Source, TableOptions
+from hhv_trainer.tables.options import TableData, TableOptions
 from hhv_trainer.tables.read_dataset import read_dataset
 from hhv_trainer.text import progress
 from hhv_trainer.tuning.differential_evolution import SearchResult
@@ -74,7 +74,7 @@ class _Tested:
 
 
 def train(
-    data: Source | Dataset,
+    data: TableData | Dataset,
     model: str | Family = "auto",
     *,
     inputs: Sequence[str] | None = None,

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from hhv_codegen.errors import InputError
-from hhv_trainer.tables.options import Source, TableOptions
+from hhv_trainer.tables.options import TableData, TableOptions
 from hhv_trainer.tuning.folds import require_seed
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ STUDIES = ("coal", "biomass", "methane")
 
 def run_study(
     name: str,
-    data: Source | None = None,
+    data: TableData | None = None,
     *,
     inputs: Sequence[str] | None = None,
     target: str | None = None,

@@ -21,7 +21,7 @@ from hhv_trainer.families import find_family
 from hhv_trainer.families.base import Task, TermRegressor
 from hhv_trainer.report.blocks import Cell, Section, Table
 from hhv_trainer.tables.dataset import Dataset
-from hhv_trainer.tables.options import Source, TableOptions
+from hhv_trainer.tables.options import TableData, TableOptions
 from hhv_trainer.tables.read_dataset import read_dataset
 from hhv_trainer.text.phrases import unit_and_basis
 from hhv_trainer.tuning.differential_evolution import SearchResult
@@ -32,7 +32,7 @@ _MOST_NAMED = 6
 
 @dataclass(frozen=True)
 class Request:
-    source: Source | None
+    source: TableData | None
     options: TableOptions
     inputs: Sequence[str] | None
     target: str | None

@@ -1,9 +1,9 @@
 """What a user can say about a table that the table itself does not."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TypedDict, Unpack
 
 from hhv_codegen.errors import InputError
 from hhv_trainer.chemistry.bases import BASES
@@ -19,7 +19,20 @@ class Frame(Protocol):
     def __getitem__(self, name: Any, /) -> Any: ...
 
 
-Source = str | Path | Frame | Mapping[str, Any]
+TableData = str | Path | Frame | Mapping[str, Any]
+
+
+class TableKeywords(TypedDict, total=False):
+    """The fields of `TableOptions`, which every call that reads a table also takes as keywords."""
+
+    basis: str | None
+    columns: Sequence[str]
+    h_includes_moisture: bool | None
+    sheet: str | None
+    unit: str | None
+    fractions: bool
+    decimal: str | None
+    encoding: str | None
 
 
 @dataclass(frozen=True)
@@ -28,7 +41,7 @@ class TableOptions:
 
     basis: str | None = None
     # Each is HEADER=QUANTITY[:BASIS][:UNIT], or HEADER=ignore.
-    columns: tuple[str, ...] = ()
+    columns: Sequence[str] = ()
     h_includes_moisture: bool | None = None
     sheet: str | None = None
     # Of the heating values.
@@ -42,6 +55,15 @@ class TableOptions:
         require_choice("basis", self.basis, BASES)
         require_choice("unit", self.unit, ENERGY_UNITS)
         require_choice("decimal mark", self.decimal, DECIMAL_MARKS)
+        columns = (self.columns,) if isinstance(self.columns, str) else tuple(self.columns)
+        object.__setattr__(self, "columns", columns)
+
+    @classmethod
+    def of(
+        cls, options: "TableOptions | None" = None, /, **keywords: Unpack[TableKeywords]
+    ) -> "TableOptions":
+        """The options, with each keyword in the place of the field of its name."""
+        return replace(options or cls(), **keywords)
 
 
 DECIMAL_MARKS = {"point": ".", "comma": ","}

@@ -19,13 +19,13 @@ from hhv_trainer.tables.checks.faults import Fault, findings_of, statuses
 from hhv_trainer.tables.checks.findings import Finding, summarise
 from hhv_trainer.tables.choose_columns import Choice, choose
 from hhv_trainer.tables.dataset import Dataset
-from hhv_trainer.tables.options import NO_OPTIONS, Source, TableOptions, require_choice
+from hhv_trainer.tables.options import NO_OPTIONS, TableData, TableOptions, require_choice
 
 _MOST_LISTED = 8
 
 
 def read_dataset(
-    source: Source,
+    source: TableData,
     options: TableOptions = NO_OPTIONS,
     *,
     inputs: Sequence[str] | None = None,

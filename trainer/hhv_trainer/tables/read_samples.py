@@ -6,17 +6,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hhv_codegen.arrays import Floats, Ints
+from hhv_codegen.arrays import Bools, Floats, Ints
 from hhv_codegen.errors import InputError
 from hhv_codegen.model.model import Input, Model, Target
+from hhv_codegen.model.status import Status
 from hhv_trainer.built_in import BUILT_INS, load_built_in
 from hhv_trainer.chemistry.quantities import QUANTITIES, is_fuel_model
 from hhv_trainer.tables.analysis.on_any_basis import Analyses, MissingColumnError
 from hhv_trainer.tables.analysis.variables import Variable, plain_column, plain_variable, quantity_variable
 from hhv_trainer.tables.cells.parse_numbers import AmbiguousError, numeric_columns
 from hhv_trainer.tables.cells.sheet import read_sheet
-from hhv_trainer.tables.checks.rows import gaps, sample_column
-from hhv_trainer.tables.options import NO_OPTIONS, Source, TableOptions
+from hhv_trainer.tables.checks.faults import statuses
+from hhv_trainer.tables.checks.rows import fuel_faults, gaps, sample_column, value_faults
+from hhv_trainer.tables.options import NO_OPTIONS, TableData, TableOptions
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,8 @@ class Samples:
     # On the model's basis, with NaN where a row lacks a value.
     x: Floats
     measured: Variable | None
+    # The rows whose lab values count in a statistic.
+    counted: Bools
 
     @property
     def lab(self) -> Floats | None:
@@ -43,7 +47,7 @@ class Samples:
 
 
 def read_samples(
-    model: Model, source: Source, options: TableOptions = NO_OPTIONS, *, with_lab: bool = True
+    model: Model, source: TableData, options: TableOptions = NO_OPTIONS, *, with_lab: bool = True
 ) -> Samples:
     """Every row of the table, matched to the model's inputs by name and converted to its basis."""
     analyses = Analyses(read_sheet(source, options, [*model.input_names, model.target.name]), options)
@@ -54,7 +58,18 @@ def read_samples(
             f"{error}{_built_ins_that_fit(analyses) if is_fuel_model(model) else ''}"
         ) from error
     measured = measured_variable(analyses, model) if with_lab and has_measured(analyses, model) else None
-    return Samples(analyses, inputs, np.column_stack([item.values for item in inputs]), measured)
+    x = np.column_stack([item.values for item in inputs])
+    counted = np.zeros(len(x), bool)
+    if measured:
+        if is_fuel_model(model):
+            faults = fuel_faults(analyses, inputs, measured, model.target.basis)
+        else:
+            faults = [
+                *value_faults(analyses, inputs, model.accepts_missing),
+                *value_faults(analyses, [measured]),
+            ]
+        counted = (statuses(faults, len(x)) == Status.OK) & (model.status(x) >= Status.OK)
+    return Samples(analyses, inputs, x, measured, counted)
 
 
 def _is_quantity(model: Model, name: str, unit: str) -> bool:
@@ -110,7 +125,7 @@ def _built_ins_that_fit(analyses: Analyses) -> str:
 
 
 def read_numbers(
-    source: Source, options: TableOptions = NO_OPTIONS, names: Sequence[str] | None = None
+    source: TableData, options: TableOptions = NO_OPTIONS, names: Sequence[str] | None = None
 ) -> dict[str, Floats]:
     """The named columns, or else every column of numbers, with no conversion."""
     sheet = read_sheet(source, options, names or ())

@@ -15,7 +15,7 @@ from hhv_trainer.tables.cells.open_file import read_grid
 from hhv_trainer.tables.cells.parse_header import key, parse_header
 from hhv_trainer.tables.cells.raw_cells import Grid
 from hhv_trainer.tables.cells.size_limits import check_size
-from hhv_trainer.tables.options import DECIMAL_MARKS, Frame, Source, TableOptions
+from hhv_trainer.tables.options import DECIMAL_MARKS, Frame, TableData, TableOptions
 
 # Numbers whose mark cannot be a thousands separator.
 _DECIMAL = r"^[<\s-]*(?:0{0}\d+|\d{{4,}}{0}\d+|[\d{1}]*{0}(?:\d\d?|\d{{4,}}))\s*(?:%|\w+/\w+)?\s*$"
@@ -81,7 +81,7 @@ class Sheet:
         return "" if value is None else str(value).strip()
 
 
-def read_sheet(source: Source, options: TableOptions, wanted: Collection[str] = ()) -> Sheet:
+def read_sheet(source: TableData, options: TableOptions, wanted: Collection[str] = ()) -> Sheet:
     """`wanted` names columns other than the known quantities, which helps to find the header."""
     if not isinstance(source, str | Path):
         return _from_frame(source, options)
