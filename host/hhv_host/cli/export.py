@@ -36,7 +36,7 @@ def export(
     settings: ExportSettings,
 ) -> Outcome:
     """MODEL is a model file, a model saved by XGBoost (JSON or UBJ), or a built-in name."""
-    opened = load(model, data=settings.data, inputs=settings.inputs)
+    opened = load(model, data=settings.data, inputs=settings.inputs, options=settings.table)
     options = replace(settings.options(board), self_test=library, max_flash=max_flash)
     compiled = compile_export(opened, name or model_name(model), options)
     extra_sources = _fuel_arithmetic() if library and is_fuel_model(opened) else {}

@@ -12,6 +12,8 @@ import msgspec
 
 from hhv_codegen.errors import HhvError
 
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -30,6 +32,11 @@ def say(message: str) -> None:
 def print_json(data: dict[str, Any]) -> None:
     """NaN becomes null, and NumPy values and paths become plain ones."""
     click.echo(msgspec.json.encode(data, enc_hook=lambda value: getattr(value, "tolist", value.__str__)()))
+
+
+def option_group(*options: Decorator) -> Decorator:
+    """One decorator that adds all these options, in this order."""
+    return lambda body: functools.reduce(lambda function, option: option(function), reversed(options), body)
 
 
 def command(body: Callable[..., Outcome | None]) -> click.Command:

@@ -10,10 +10,13 @@ import click
 
 from hhv_codegen.compiler.choose_layout import Options
 from hhv_codegen.model.model import Model
+from hhv_host.cli.shared.command import option_group
 from hhv_host.cli.shared.inputs_option import unnamed_inputs_option
+from hhv_host.cli.shared.table_options import file_options
 from hhv_host.model_argument import open_models
+from hhv_trainer.tables.options import NO_OPTIONS, TableOptions
 
-_OPTIONS = (
+export_keywords = option_group(
     click.option(
         "--optimize",
         type=click.Choice(["speed", "size"]),
@@ -36,6 +39,7 @@ _OPTIONS = (
         help="For a model saved by XGBoost: a table of its training rows, which gives the inputs' ranges.",
     ),
     unnamed_inputs_option,
+    file_options,
 )
 
 
@@ -46,12 +50,13 @@ class ExportSettings:
     backend: Literal["integer", "m2cgen"] = "integer"
     data: Path | None = None
     inputs: tuple[str, ...] = ()
+    table: TableOptions = NO_OPTIONS
 
     def options(self, board: str | None) -> Options:
         return Options(board=board, optimize=self.optimize, tolerance=self.tolerance, backend=self.backend)
 
     def models(self, arguments: Sequence[str]) -> dict[str, Model]:
-        return open_models(arguments, self.data, self.inputs)
+        return open_models(arguments, self.data, self.inputs, self.table)
 
 
 def export_options(body: Callable[..., Any]) -> Callable[..., Any]:
@@ -61,9 +66,7 @@ def export_options(body: Callable[..., Any]) -> Callable[..., Any]:
     def run(
         *, optimize: Any, tolerance: float | None, backend: Any, data: Any, inputs: Any, **rest: Any
     ) -> Any:
-        return body(settings=ExportSettings(optimize, tolerance, backend, data, inputs), **rest)
+        table = TableOptions(**{name: rest.pop(name) for name in ("sheet", "decimal", "encoding")})
+        return body(settings=ExportSettings(optimize, tolerance, backend, data, inputs, table), **rest)
 
-    decorated: Callable[..., Any] = run
-    for option in reversed(_OPTIONS):
-        decorated = option(decorated)
-    return decorated
+    return export_keywords(run)

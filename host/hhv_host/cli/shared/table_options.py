@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
+from hhv_host.cli.shared.command import option_group
 from hhv_trainer.chemistry.bases import BASES
 from hhv_trainer.chemistry.units import ENERGY_UNITS
 from hhv_trainer.tables.options import DECIMAL_MARKS, TableOptions
@@ -29,7 +30,19 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 BASIS = click.Choice(list(BASES), case_sensitive=False)
 ENERGY_UNIT = click.Choice(list(ENERGY_UNITS), case_sensitive=False)
 
-_OPTIONS = (
+# How to get numbers out of a file.
+file_options = option_group(
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook, by name or number."),
+    click.option(
+        "--decimal",
+        type=click.Choice(list(DECIMAL_MARKS)),
+        help="The decimal mark, where 1,234 could be either.",
+    ),
+    click.option("--encoding", metavar="NAME", help="For text that is not UTF-8, UTF-16 or Windows-1252."),
+)
+
+# The fields of `TableOptions`: what the numbers mean, and then the above.
+table_keywords = option_group(
     click.option("--basis", type=BASIS, help="The basis of columns that do not state their own."),
     click.option(
         "--column",
@@ -45,15 +58,9 @@ _OPTIONS = (
         metavar="yes|no",
         help="Whether H and O count the moisture, where mass closure cannot tell.",
     ),
-    click.option("--sheet", metavar="NAME", help="The sheet of a workbook, by name or number."),
     click.option("--unit", type=ENERGY_UNIT, help="The unit of heating values that do not state their own."),
     click.option("--fractions", is_flag=True, help="The composition is in parts of one, not in per cent."),
-    click.option(
-        "--decimal",
-        type=click.Choice(list(DECIMAL_MARKS)),
-        help="The decimal mark, where 1,234 could be either.",
-    ),
-    click.option("--encoding", metavar="NAME", help="For text that is not UTF-8, UTF-16 or Windows-1252."),
+    file_options,
 )
 
 
@@ -65,4 +72,4 @@ def table_options(body: Callable[..., Result]) -> Callable[..., Result]:
         given = {field.name: arguments.pop(field.name) for field in dataclasses.fields(TableOptions)}
         return body(table=TableOptions(**given), **arguments)
 
-    return functools.reduce(lambda function, option: option(function), reversed(_OPTIONS), run)
+    return table_keywords(run)
