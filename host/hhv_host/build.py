@@ -19,7 +19,7 @@ from hhv_codegen.model.model import Model
 from hhv_host.apps import find_application
 from hhv_host.image_sources import c_names, firmware_sources, folder_sources, registry_bytes
 from hhv_host.toolchain import platformio_project as pio
-from hhv_host.toolchain.avr_stack import most_stack
+from hhv_host.toolchain.avr_stack import max_stack
 from hhv_host.toolchain.board_builds import Target, find_target
 from hhv_host.toolchain.run_and_cache import cached, mirror, run_tool, stamp
 
@@ -72,7 +72,7 @@ def build_firmware(
     sources = firmware_sources(compiled, hardware, application) | folder_sources(target.port)
     image = build_image(sources, board, app)
     flash_bytes, ram_bytes = _sizes(image)
-    stack_bytes = most_stack(image.with_name(ELF)) if hardware.architecture == "avr" else None
+    stack_bytes = max_stack(image.with_name(ELF)) if hardware.architecture == "avr" else None
     for memory, needed, available in (
         ("flash", flash_bytes, hardware.flash_bytes),
         ("RAM with its stack", ram_bytes + (stack_bytes or 0), hardware.ram_bytes),

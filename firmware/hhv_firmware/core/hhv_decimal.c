@@ -9,7 +9,7 @@
 #define MANTISSA_BITS 24
 #define IMPLICIT_BIT UINT32_C(0x800000)
 /* With a fraction in [0.5, 1), the binary exponents of the smallest normal float and of the largest. */
-#define LEAST_EXPONENT (-125)
+#define MIN_EXPONENT (-125)
 #define GREATEST_EXPONENT 128
 
 /* 0.digit[0]digit[1]... times ten to the `point`. Unless it is zero, digit[0] is not. */
@@ -148,7 +148,7 @@ static uint32_t nearest_float(decimal *number)
         }
         halve(number);
     }
-    for (; (number->point < 0 || number->digit[0] < 5) && exponent > LEAST_EXPONENT; exponent--) {
+    for (; (number->point < 0 || number->digit[0] < 5) && exponent > MIN_EXPONENT; exponent--) {
         times_two(number);
     }
     for (uint8_t bit = 0; bit < MANTISSA_BITS; bit++) {
@@ -160,7 +160,7 @@ static uint32_t nearest_float(decimal *number)
         mantissa = mantissa * 10 + number->digit[place];
     }
     /* The implicit bit adds the last one to the exponent, and a subnormal has none. */
-    return (uint32_t)(exponent - LEAST_EXPONENT) * IMPLICIT_BIT + mantissa;
+    return (uint32_t)(exponent - MIN_EXPONENT) * IMPLICIT_BIT + mantissa;
 }
 
 bool hhv_parse_float(const char *text, float *value)
@@ -185,7 +185,7 @@ static void expand(uint32_t magnitude, decimal *number)
     char buffer[HHV_UNSIGNED_TEXT_BYTES];
     uint8_t biased = (uint8_t)(magnitude / IMPLICIT_BIT);
     uint32_t mantissa = magnitude % IMPLICIT_BIT + (biased ? IMPLICIT_BIT : 0);
-    int16_t exponent = (int16_t)((biased ? biased - 1 : 0) + LEAST_EXPONENT - MANTISSA_BITS);
+    int16_t exponent = (int16_t)((biased ? biased - 1 : 0) + MIN_EXPONENT - MANTISSA_BITS);
     read_decimal(hhv_format_unsigned(buffer, mantissa), number);
     for (; exponent > 0; exponent--) {
         times_two(number);

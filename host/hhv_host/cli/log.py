@@ -4,7 +4,7 @@ import click
 
 from hhv_codegen.errors import InputError
 from hhv_host.apps.handheld.log import download_log, extend_log_file, log_csv
-from hhv_host.apps.handheld.open_meter import open_meter
+from hhv_host.apps.handheld.open_handheld import open_handheld
 from hhv_host.cli.shared.command import Outcome, command, say
 
 
@@ -20,7 +20,7 @@ def log(port: str | None, output: Path | None) -> Outcome:
     """The meter keeps its last 20 readings. Downloading does not erase them."""
     if output and output.suffix.lower() != ".csv":
         raise InputError(f"A log is written as CSV, so end the file's name in .csv, unlike {output.name}.")
-    with open_meter(port) as device:
+    with open_handheld(port) as device:
         found = download_log(device)
     if found.unreadable:
         say(f"The meter cannot read back reading {', '.join(map(str, found.unreadable))}.")

@@ -4,7 +4,7 @@ import click
 
 from hhv_codegen.errors import InputError
 from hhv_host.apps.handheld.offsets import check_offset, read_offsets, set_offset
-from hhv_host.apps.handheld.open_meter import open_meter
+from hhv_host.apps.handheld.open_handheld import open_handheld
 from hhv_host.cli.shared.command import Outcome, command
 from hhv_host.model_argument import can_open, open_models
 from hhv_host.wire.ask_rows import find_model
@@ -27,7 +27,7 @@ def offset(model: str | None, value: float | None, port: str | None) -> Outcome:
             raise InputError("An offset belongs to one model. Name it: hhv offset MODEL --set VALUE.")
     models = open_models([model] if model and can_open(model) else [])
     wanted = next(iter(models.values()), model)
-    with open_meter(port, models) as device:
+    with open_handheld(port, models) as device:
         held = find_model(device.description, wanted) if wanted else None
         if held and value is not None:
             set_offset(device, held, value)

@@ -35,7 +35,7 @@ class _Function:
     calls_through_pointer: bool = False
 
 
-def most_stack(elf: Path) -> int:
+def max_stack(elf: Path) -> int:
     """Bytes on the deepest chain of calls from `main`, with the deepest interrupt on top."""
     functions, address_bytes = _read_functions(elf)
     starts = [function.start for function in functions]

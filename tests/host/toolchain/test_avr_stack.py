@@ -4,7 +4,7 @@ import pytest
 
 from hhv_host import Device
 from hhv_host.build import build_firmware
-from hhv_host.toolchain.avr_stack import most_stack
+from hhv_host.toolchain.avr_stack import max_stack
 from hhv_host.toolchain.run_and_cache import run_tool
 from hhv_host.virtual import start_board
 from tests.support import require
@@ -28,7 +28,7 @@ def test_every_way_to_make_a_frame_is_counted_as_the_compiler_counts_it(tmp_path
     for step in (("-fstack-usage", f"-DBYTES={frame}", "-c", "main.c"), ("main.o", "-o", "main.elf")):
         run_tool("avr-gcc", "-Os", f"-mmcu={chip}", *step, doing="Building", folder=tmp_path)
     counted = sum(int(line.split()[-2]) for line in (tmp_path / "main.su").read_text().splitlines())
-    assert counted <= most_stack(tmp_path / "main.elf") <= counted + 20
+    assert counted <= max_stack(tmp_path / "main.elf") <= counted + 20
 
 
 @pytest.mark.parametrize(("board", "inputs"), [("uno", 3), ("uno", 100), ("mega", 255)])

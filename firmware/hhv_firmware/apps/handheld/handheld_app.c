@@ -1,16 +1,16 @@
 /* The handheld meter: a keypad and a display, beside the serial protocol. */
 #include "hhv_app.h"
 #include "hhv_link.h"
-#include "meter_keypad.h"
-#include "meter_lcd.h"
-#include "meter_state.h"
+#include "handheld_keypad.h"
+#include "handheld_lcd.h"
+#include "handheld_state.h"
 
 void hhv_app_setup(void)
 {
     memory_begin();
     lcd_begin();
     keypad_begin();
-    meter_draw();
+    handheld_draw();
     hhv_link_begin();
 }
 
@@ -19,7 +19,7 @@ void hhv_app_loop(void)
     hhv_link_poll();
     const char key = keypad_poll();
     if (key && hhv_models_sound()) {
-        meter_key(key);
-        meter_draw();
+        handheld_key(key);
+        handheld_draw();
     }
 }

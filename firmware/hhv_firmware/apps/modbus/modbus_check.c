@@ -13,7 +13,7 @@ static hhv_answer answer;
 
 static uint32_t pair_at(const uint8_t *bytes, uint16_t index)
 {
-    return (uint32_t)word_at(bytes, index) << 16 | word_at(bytes, (uint16_t)(index + 1u));
+    return (uint32_t)register_at(bytes, index) << 16 | register_at(bytes, (uint16_t)(index + 1u));
 }
 
 void check_begin(void)
@@ -28,7 +28,7 @@ rtu_exception check_write(const rtu_write *write)
     if (write->count < AT(HOLDING_CHECK_INPUTS)) {
         return RTU_ILLEGAL_VALUE;
     }
-    const uint16_t index = word_at(write->bytes, AT(HOLDING_CHECK_MODEL));
+    const uint16_t index = register_at(write->bytes, AT(HOLDING_CHECK_MODEL));
     if (index >= HHV_MODEL_COUNT) {
         return RTU_ILLEGAL_VALUE;
     }
@@ -113,7 +113,7 @@ uint16_t card_input(uint16_t address)
         return half_at(model.program_id, offset);
     }
     if (offset >= CARD_MODEL_ID) {
-        return word_at(model.id, (uint16_t)(offset - CARD_MODEL_ID));
+        return register_at(model.id, (uint16_t)(offset - CARD_MODEL_ID));
     }
     return offset == CARD_PROVEN ? model.proven : index;
 }

@@ -9,8 +9,8 @@
 
 #define ABSENT (-1)
 /* Less than these is far likelier a slip between fractions and per cent than a real fuel or boiler. */
-#define LEAST_MOISTURE 1.0f
-#define LEAST_EFFICIENCY 0.1f
+#define MIN_MOISTURE 1.0f
+#define MIN_EFFICIENCY 0.1f
 
 /* Where a model has each quantity among its inputs. */
 typedef struct {
@@ -101,7 +101,7 @@ static bool any_impossible(const float *slots)
         }
     }
     const float moisture = slots[SLOT(HOLDING_MOISTURE)];
-    return is_given(moisture) && moisture < LEAST_MOISTURE;
+    return is_given(moisture) && moisture < MIN_MOISTURE;
 }
 
 firing firing_compute(uint8_t model, float hhv, const float slots[SLOT_COUNT], uint8_t efficiency_kind)
@@ -115,7 +115,7 @@ firing firing_compute(uint8_t model, float hhv, const float slots[SLOT_COUNT], u
     const float demand = slots[SLOT(HOLDING_HEAT_DEMAND)], efficiency = slots[SLOT(HOLDING_EFFICIENCY)];
     result.gross = fuel.gross;
     result.net = hhv_heating_value(&fuel, HHV_NET);
-    result.feed_rate = efficiency >= LEAST_EFFICIENCY ? hhv_feed_rate(&fuel, demand, efficiency, kind) : NAN;
+    result.feed_rate = efficiency >= MIN_EFFICIENCY ? hhv_feed_rate(&fuel, demand, efficiency, kind) : NAN;
     if (!hhv_is_nan(result.feed_rate)) {
         result.status = HHV_OK;
     } else if (hhv_is_nan(hhv_heating_value(&fuel, kind)) || hhv_is_nan(demand) || !is_given(efficiency)) {

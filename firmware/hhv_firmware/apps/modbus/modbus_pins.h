@@ -11,9 +11,15 @@
 #elif defined(HHV_BOARD_ESP32_C3)
 #define MODBUS_ENABLE_PIN 4
 #define MODBUS_DEFAULTS_PIN 3
-#else
+#elif defined(HHV_BOARD_UNO) || defined(HHV_BOARD_NANO) || defined(HHV_BOARD_NANO_OLD) || defined(HHV_BOARD_MEGA)
 #define MODBUS_ENABLE_PIN 2
 #define MODBUS_DEFAULTS_PIN 3
+#elif defined(HHV_BOARD_NATIVE) || defined(HHV_BOARD_QEMU_RV32)
+/* These exist only in software, where nothing is wired to any number. */
+#define MODBUS_ENABLE_PIN 2
+#define MODBUS_DEFAULTS_PIN 3
+#else
+#error "This board has no pins for the RS-485 driver and the defaults jumper. Add them to modbus_pins.h."
 #endif
 
 #endif

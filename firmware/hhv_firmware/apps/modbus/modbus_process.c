@@ -122,7 +122,7 @@ static bool covers(const rtu_write *write, uint16_t address)
 
 static uint16_t word_for(const rtu_write *write, uint16_t address, uint16_t otherwise)
 {
-    return covers(write, address) ? word_at(write->bytes, (uint16_t)(address - write->first)) : otherwise;
+    return covers(write, address) ? register_at(write->bytes, (uint16_t)(address - write->first)) : otherwise;
 }
 
 /* A write may pass over the registers that the model does not use. One that starts or ends in them is
@@ -241,5 +241,5 @@ uint16_t process_input(uint16_t address)
     case INPUT_AGE: return float_half((float)process.age_ms / 1000.0f, has_analysis(), address);
     case INPUT_TEST_FLOAT: return float_half(MAP_TEST_FLOAT, true, address);
     }
-    return word_at(process.model_id, (uint16_t)(address - INPUT_MODEL_ID));
+    return register_at(process.model_id, (uint16_t)(address - INPUT_MODEL_ID));
 }

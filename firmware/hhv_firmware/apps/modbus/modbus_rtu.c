@@ -49,7 +49,7 @@ static bool wraps(uint16_t first, uint16_t count)
 /* Each function turns the request of `*length` bytes into its reply, in place. Neither counts the CRC. */
 static rtu_exception serve_read(uint8_t *frame, uint16_t *length)
 {
-    const uint16_t first = word_at(frame + FIRST, 0), count = word_at(frame + COUNT, 0);
+    const uint16_t first = register_at(frame + FIRST, 0), count = register_at(frame + COUNT, 0);
     if (*length != HEAD_BYTES || count < 1 || count > MAX_READ) {
         return RTU_ILLEGAL_VALUE;
     }
@@ -74,9 +74,9 @@ static rtu_exception serve_read(uint8_t *frame, uint16_t *length)
 
 static rtu_exception serve_write(const uint8_t *frame, uint16_t *length)
 {
-    rtu_write write = {word_at(frame + FIRST, 0), 1, frame[UNIT] == BROADCAST, frame + COUNT};
+    rtu_write write = {register_at(frame + FIRST, 0), 1, frame[UNIT] == BROADCAST, frame + COUNT};
     if (frame[FUNCTION] == WRITE_MANY) {
-        const uint16_t count = word_at(frame + COUNT, 0);
+        const uint16_t count = register_at(frame + COUNT, 0);
         if (count < 1 || count > MAX_WRITE || frame[HEAD_BYTES] != 2 * count) {
             return RTU_ILLEGAL_VALUE;
         }

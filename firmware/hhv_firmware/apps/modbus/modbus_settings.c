@@ -78,7 +78,7 @@ rtu_exception settings_write(const rtu_write *write)
     }
     record wanted = current;
     for (uint8_t i = 0; i < write->count; i++) {
-        wanted.values[AT(write->first) + i] = word_at(write->bytes, i);
+        wanted.values[AT(write->first) + i] = register_at(write->bytes, i);
     }
     if (!is_valid(wanted.values)) {
         return RTU_ILLEGAL_VALUE;

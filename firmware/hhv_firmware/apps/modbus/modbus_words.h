@@ -11,7 +11,7 @@
 enum word_order { ORDER_ABCD, ORDER_CDAB, ORDER_BADC, ORDER_DCBA };
 
 /* Register `index` of a run of bytes, as on the wire. */
-static inline uint16_t word_at(const uint8_t *bytes, uint16_t index)
+static inline uint16_t register_at(const uint8_t *bytes, uint16_t index)
 {
     return (uint16_t)((uint16_t)bytes[2 * index] << 8 | bytes[2 * index + 1]);
 }

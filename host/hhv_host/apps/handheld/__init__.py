@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from hhv_host.apps import Application
-from hhv_host.apps.handheld.generate_c import meter_tables
+from hhv_host.apps.handheld.generate_c import handheld_tables
 from hhv_host.serial_protocol.device import connect_serial
 
 if TYPE_CHECKING:
@@ -14,9 +14,9 @@ if TYPE_CHECKING:
 
 def _front_end(board: VirtualBoard) -> None:
     # It needs termios, which Windows lacks.
-    from hhv_host.apps.handheld.terminal import show_meter
+    from hhv_host.apps.handheld.terminal import show_handheld
 
-    show_meter(board)
+    show_handheld(board)
 
 
 APPLICATION = Application(
@@ -24,9 +24,9 @@ APPLICATION = Application(
     folders=("link", "store", "fuel", "apps/handheld"),
     reserved_flash=17_900,
     connect=connect_serial,
-    generate=meter_tables,
+    generate=handheld_tables,
     default_models=("coal", "biomass"),
-    simulator_parts="meter_parts.c",
+    simulator_parts="handheld_parts.c",
     simulator_libraries=("simavrparts",),
     front_end=_front_end,
 )

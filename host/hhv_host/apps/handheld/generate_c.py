@@ -9,19 +9,19 @@ from hhv_host.apps.handheld.prompts import BALLAST, QUANTITIES, prompts_for, qua
 from hhv_trainer.chemistry.quantities import COMPOSITION, is_fuel_model
 
 # The settings record has room for this many site offsets.
-MOST_MODELS = 5
+MAX_MODELS = 5
 _FLOAT32_MAX = 3.4028234e38
 
 
-def meter_tables(models: Mapping[str, Model]) -> dict[str, str]:
+def handheld_tables(models: Mapping[str, Model]) -> dict[str, str]:
     _refuse_unfit(models)
-    template = environment("hhv_host.apps.handheld").get_template("meter_tables.c.j2")
-    return {"meter_tables.c": template.render(rows=[_row(name, model) for name, model in models.items()])}
+    template = environment("hhv_host.apps.handheld").get_template("handheld_tables.c.j2")
+    return {"handheld_tables.c": template.render(rows=[_row(name, model) for name, model in models.items()])}
 
 
 def _refuse_unfit(models: Mapping[str, Model]) -> None:
-    if len(models) > MOST_MODELS:
-        raise InputError(f"The handheld meter holds at most {MOST_MODELS} models, not {len(models)}.")
+    if len(models) > MAX_MODELS:
+        raise InputError(f"The handheld meter holds at most {MAX_MODELS} models, not {len(models)}.")
     names: dict[str, str] = {}
     for name, model in models.items():
         if not is_fuel_model(model):

@@ -6,7 +6,7 @@ from hhv_codegen.errors import InputError
 from hhv_host.client import DeviceModel
 from hhv_host.serial_protocol.device import Device
 
-MOST_OFFSET = 5.0
+MAX_OFFSET = 5.0
 
 
 @dataclass(frozen=True)
@@ -23,9 +23,9 @@ def read_offsets(device: Device) -> list[Offset]:
 
 
 def check_offset(offset: float) -> None:
-    if not abs(offset) <= MOST_OFFSET:
+    if not abs(offset) <= MAX_OFFSET:
         raise InputError(
-            f"An offset is in MJ/kg and at most {MOST_OFFSET:g} either way, so {offset:g} is not one."
+            f"An offset is in MJ/kg and at most {MAX_OFFSET:g} either way, so {offset:g} is not one."
         )
 
 

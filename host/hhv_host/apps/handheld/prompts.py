@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from hhv_codegen.model.model import Model
 from hhv_trainer.chemistry.closure import rest_of_analysis
 
-# In the order of meter_models.h, which is that of the prompts and of a stored reading.
+# In the order of handheld_models.h, which is that of the prompts and of a stored reading.
 QUANTITIES = ("C", "H", "N", "O", "S", "ash", "VM", "FC", "moisture_ad", "moisture_ar")
 # In the order of hhv_basis.h, each with what sets it apart from the dry fuel.
 BALLAST = {"ar": {"moisture_ar"}, "ad": {"moisture_ad"}, "dry": set(), "daf": {"ash"}}

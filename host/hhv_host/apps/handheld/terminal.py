@@ -50,7 +50,7 @@ p  power off and on
 q  quit"""
 
 
-def show_meter(board: VirtualBoard) -> None:
+def show_handheld(board: VirtualBoard) -> None:
     """Draw on stderr, so that stdout holds only the port. Keys come from stdin, which may be a pipe."""
     panel = Panel(board)
     console = Console(stderr=True)

@@ -14,9 +14,9 @@
 
 #include "hhv_app.h"
 #include "hhv_hal.h"
-#include "meter_pins.h"
+#include "handheld_pins.h"
 
-static const uint8_t lcd_pins[] = {METER_LCD_PINS}, rows[] = {METER_ROW_PINS}, columns[] = {METER_COLUMN_PINS};
+static const uint8_t lcd_pins[] = {HANDHELD_LCD_PINS}, rows[] = {HANDHELD_ROW_PINS}, columns[] = {HANDHELD_COLUMN_PINS};
 static const char labels[] = "123A456B789C*0#D";
 
 static uint64_t now_us;

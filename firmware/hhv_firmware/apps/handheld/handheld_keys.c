@@ -1,14 +1,14 @@
 /* What each key does on each screen. */
 #include "hhv_basis.h"
 #include "hhv_float.h"
-#include "meter_editor.h"
-#include "meter_keypad.h"
-#include "meter_state.h"
+#include "handheld_editor.h"
+#include "handheld_keypad.h"
+#include "handheld_state.h"
 
 #define FORWARD 1
 #define BACKWARD (-1)
 
-meter_state meter;
+handheld_state handheld;
 
 static uint8_t next_of(uint8_t index, uint8_t count)
 {
@@ -17,25 +17,25 @@ static uint8_t next_of(uint8_t index, uint8_t count)
 
 static void warn_unsaved(void)
 {
-    meter.notice = HHV_TEXT("NOT SAVED: the\nmemory is worn");
+    handheld.notice = HHV_TEXT("NOT SAVED: the\nmemory is worn");
 }
 
 static void clear_entries(void)
 {
-    memset(meter.reading.entries, 0xFF, sizeof meter.reading.entries);
+    memset(handheld.reading.entries, 0xFF, sizeof handheld.reading.entries);
 }
 
 static bool asks_if_wet(void)
 {
-    return settings.basis <= HHV_BASIS_AD && (meter.prompts.asked & (1u << HYDROGEN | 1u << OXYGEN));
+    return settings.basis <= HHV_BASIS_AD && (handheld.prompts.asked & (1u << HYDROGEN | 1u << OXYGEN));
 }
 
 static void show_reading(void)
 {
-    meter.screen = SCREEN_RESULT;
-    meter.page = GROSS;
-    if (meter.reading.flags & FLAG_OUTSIDE_TRAINING) {
-        meter.notice = HHV_TEXT("! Unlike the\ntraining fuels");
+    handheld.screen = SCREEN_RESULT;
+    handheld.page = GROSS;
+    if (handheld.reading.flags & FLAG_OUTSIDE_TRAINING) {
+        handheld.notice = HHV_TEXT("! Unlike the\ntraining fuels");
     }
 }
 
@@ -43,21 +43,21 @@ static void measure(void)
 {
     /* What was typed before a change of basis may not belong to this analysis. */
     for (uint8_t quantity = 0; quantity < QUANTITY_COUNT; quantity++) {
-        if (!meter_includes(meter.prompts.asked, quantity)) {
-            meter.reading.entries[quantity] = NO_ENTRY;
+        if (!handheld_includes(handheld.prompts.asked, quantity)) {
+            handheld.reading.entries[quantity] = NO_ENTRY;
         }
     }
-    if (!sample_measure(&meter.reading, &meter.refusal)) {
-        meter.screen = SCREEN_REFUSED;
+    if (!sample_measure(&handheld.reading, &handheld.refusal)) {
+        handheld.screen = SCREEN_REFUSED;
         return;
     }
-    meter.browsing = false;
+    handheld.browsing = false;
     show_reading();
     /* Saved before it is shown, so a power cut cannot take a reading that someone has seen. */
-    if (memory_save_reading(&meter.reading)) {
-        meter.number = memory_newest();
+    if (memory_save_reading(&handheld.reading)) {
+        handheld.number = memory_newest();
     } else {
-        meter.number = 0;
+        handheld.number = 0;
         warn_unsaved();
     }
 }
@@ -66,17 +66,17 @@ static void measure(void)
 static void ask(int8_t quantity, int8_t step)
 {
     for (; quantity >= 0 && quantity < QUANTITY_COUNT; quantity = (int8_t)(quantity + step)) {
-        if (meter_includes(meter.prompts.asked, (uint8_t)quantity)) {
-            meter.screen = SCREEN_ENTRY;
-            meter.quantity = (uint8_t)quantity;
-            editor_begin(meter.reading.entries[quantity]);
+        if (handheld_includes(handheld.prompts.asked, (uint8_t)quantity)) {
+            handheld.screen = SCREEN_ENTRY;
+            handheld.quantity = (uint8_t)quantity;
+            editor_begin(handheld.reading.entries[quantity]);
             return;
         }
     }
     if (step == FORWARD) {
         measure();
     } else {
-        meter.screen = asks_if_wet() ? SCREEN_WET : SCREEN_BASIS;
+        handheld.screen = asks_if_wet() ? SCREEN_WET : SCREEN_BASIS;
     }
 }
 
@@ -91,10 +91,10 @@ static void on_fuel(char key)
     if (key == KEY_CHANGE) {
         settings.model = next_of(settings.model, HHV_MODEL_COUNT);
     } else if (key == KEY_BACK) {
-        meter.screen = SCREEN_MENU;
+        handheld.screen = SCREEN_MENU;
     } else if (key == KEY_ACCEPT) {
         clear_entries();
-        meter.screen = SCREEN_BASIS;
+        handheld.screen = SCREEN_BASIS;
     }
 }
 
@@ -103,12 +103,12 @@ static void on_basis(char key)
     if (key == KEY_CHANGE) {
         settings.basis = (uint8_t)(settings.basis % BASIS_COUNT + HHV_BASIS_AR);
     } else if (key == KEY_BACK) {
-        meter.screen = SCREEN_FUEL;
+        handheld.screen = SCREEN_FUEL;
     } else if (key == KEY_ACCEPT) {
-        const meter_prompts *const prompts = meter_models[settings.model].prompts;
-        hhv_flash_copy(&meter.prompts, &prompts[settings.basis - HHV_BASIS_AR], sizeof meter.prompts);
+        const handheld_prompts *const prompts = handheld_models[settings.model].prompts;
+        hhv_flash_copy(&handheld.prompts, &prompts[settings.basis - HHV_BASIS_AR], sizeof handheld.prompts);
         if (asks_if_wet()) {
-            meter.screen = SCREEN_WET;
+            handheld.screen = SCREEN_WET;
         } else {
             begin_entries();
         }
@@ -120,7 +120,7 @@ static void on_wet(char key)
     if (key == KEY_CHANGE) {
         settings.wet = !settings.wet;
     } else if (key == KEY_BACK) {
-        meter.screen = SCREEN_BASIS;
+        handheld.screen = SCREEN_BASIS;
     } else if (key == KEY_ACCEPT) {
         begin_entries();
     }
@@ -129,26 +129,26 @@ static void on_wet(char key)
 static void on_entry(char key)
 {
     editor_key(key);
-    const meter_entry entry = editor_entry();
+    const handheld_entry entry = editor_entry();
     const bool too_large = entry_value(entry) >= 100.0f;
     if (key == KEY_BACK) {
-        meter.reading.entries[meter.quantity] = entry;
-        ask((int8_t)(meter.quantity - 1), BACKWARD);
+        handheld.reading.entries[handheld.quantity] = entry;
+        ask((int8_t)(handheld.quantity - 1), BACKWARD);
     } else if (key != KEY_ACCEPT) {
         return;
     } else if (too_large) {
-        meter.notice = HHV_TEXT("Refused: must be\nunder 100 wt%");
+        handheld.notice = HHV_TEXT("Refused: must be\nunder 100 wt%");
         editor_begin(entry);
-    } else if (entry != NO_ENTRY || !meter_includes(meter.prompts.required, meter.quantity)) {
-        meter.reading.entries[meter.quantity] = entry;
-        ask((int8_t)(meter.quantity + 1), FORWARD);
+    } else if (entry != NO_ENTRY || !handheld_includes(handheld.prompts.required, handheld.quantity)) {
+        handheld.reading.entries[handheld.quantity] = entry;
+        ask((int8_t)(handheld.quantity + 1), FORWARD);
     }
 }
 
 static void on_refused(char key)
 {
     if (key == KEY_ACCEPT || key == KEY_BACK) {
-        const uint8_t quantity = meter.refusal.quantity;
+        const uint8_t quantity = handheld.refusal.quantity;
         ask((int8_t)(quantity < QUANTITY_COUNT ? quantity : 0), FORWARD);
     }
 }
@@ -156,20 +156,20 @@ static void on_refused(char key)
 /* Goes to the nearest value from `page` on that the reading gives, or to what lies beyond the values. */
 static void turn_to(int8_t page, int8_t step)
 {
-    const int8_t pages = READING_BASIS(&meter.reading) == HHV_BASIS_AR ? GROSS_AR : VALUE_COUNT;
+    const int8_t pages = READING_BASIS(&handheld.reading) == HHV_BASIS_AR ? GROSS_AR : VALUE_COUNT;
     for (; page >= 0 && page < VALUE_COUNT; page = (int8_t)(page + step)) {
-        meter_value shown;
-        sample_value(&meter.reading, (uint8_t)page, &shown);
+        handheld_value shown;
+        sample_value(&handheld.reading, (uint8_t)page, &shown);
         if (page < pages && !hhv_is_nan(shown.value)) {
-            meter.screen = SCREEN_RESULT;
-            meter.page = (uint8_t)page;
+            handheld.screen = SCREEN_RESULT;
+            handheld.page = (uint8_t)page;
             return;
         }
     }
-    if (meter.browsing) {
-        meter.screen = SCREEN_LOG;
+    if (handheld.browsing) {
+        handheld.screen = SCREEN_LOG;
     } else if (step == FORWARD) {
-        meter.screen = SCREEN_DONE;
+        handheld.screen = SCREEN_DONE;
     } else {
         ask(QUANTITY_COUNT - 1, BACKWARD);
     }
@@ -181,9 +181,9 @@ static void on_result(char key)
         settings.unit = next_of(settings.unit, UNIT_COUNT);
         memory_save_settings();
     } else if (key == KEY_BACK) {
-        turn_to((int8_t)(meter.page - 1), BACKWARD);
+        turn_to((int8_t)(handheld.page - 1), BACKWARD);
     } else if (key == KEY_ACCEPT) {
-        turn_to((int8_t)(meter.page + 1), FORWARD);
+        turn_to((int8_t)(handheld.page + 1), FORWARD);
     }
 }
 
@@ -201,31 +201,31 @@ static void on_done(char key)
 static void browse(void)
 {
     for (uint8_t tried = 0; tried < KEPT_READINGS; tried++) {
-        if (memory_newest() - --meter.number >= KEPT_READINGS) {
-            meter.number = memory_newest();
+        if (memory_newest() - --handheld.number >= KEPT_READINGS) {
+            handheld.number = memory_newest();
         }
-        if (memory_load_reading(meter.number, &meter.reading)) {
-            meter.screen = SCREEN_LOG;
-            meter.browsing = true;
+        if (memory_load_reading(handheld.number, &handheld.reading)) {
+            handheld.screen = SCREEN_LOG;
+            handheld.browsing = true;
             return;
         }
     }
-    meter.screen = SCREEN_MENU;
-    meter.notice = HHV_TEXT("No readings yet");
+    handheld.screen = SCREEN_MENU;
+    handheld.notice = HHV_TEXT("No readings yet");
 }
 
 static void on_menu(char key)
 {
     if (key == KEY_BACK) {
-        meter.screen = SCREEN_FUEL;
+        handheld.screen = SCREEN_FUEL;
     } else if (key == '1') {
-        meter.number = memory_newest() + 1;
+        handheld.number = memory_newest() + 1;
         browse();
     } else if (key == '2') {
         const int16_t offset = settings.offsets[settings.model];
-        meter.screen = SCREEN_OFFSET;
-        meter.negative = offset < 0;
-        editor_begin(ENTRY((uint16_t)(meter.negative ? -offset : offset), 3));
+        handheld.screen = SCREEN_OFFSET;
+        handheld.negative = offset < 0;
+        editor_begin(ENTRY((uint16_t)(handheld.negative ? -offset : offset), 3));
     }
 }
 
@@ -234,7 +234,7 @@ static void on_log(char key)
     if (key == KEY_CHANGE) {
         browse();
     } else if (key == KEY_BACK) {
-        meter.screen = SCREEN_MENU;
+        handheld.screen = SCREEN_MENU;
     } else if (key == KEY_ACCEPT) {
         show_reading();
     }
@@ -244,30 +244,30 @@ static void on_offset(char key)
 {
     editor_key(key);
     if (key == KEY_CHANGE) {
-        meter.negative = !meter.negative;
+        handheld.negative = !handheld.negative;
     } else if (key == KEY_BACK) {
-        meter.screen = SCREEN_MENU;
+        handheld.screen = SCREEN_MENU;
     } else if (key == KEY_ACCEPT) {
-        const meter_entry entry = editor_entry();
+        const handheld_entry entry = editor_entry();
         const int16_t size = entry == NO_ENTRY ? 0 : to_thousandths(entry_value(entry));
-        if (size > MOST_OFFSET) {
-            meter.notice = HHV_TEXT("Refused: at most\n5 MJ/kg");
+        if (size > MAX_OFFSET) {
+            handheld.notice = HHV_TEXT("Refused: at most\n5 MJ/kg");
             editor_begin(entry);
-        } else if (memory_set_offset(settings.model, (int16_t)(meter.negative ? -size : size))) {
-            meter.notice = HHV_TEXT("Offset saved");
-            meter.screen = SCREEN_FUEL;
+        } else if (memory_set_offset(settings.model, (int16_t)(handheld.negative ? -size : size))) {
+            handheld.notice = HHV_TEXT("Offset saved");
+            handheld.screen = SCREEN_FUEL;
         } else {
             warn_unsaved();
         }
     }
 }
 
-void meter_key(char key)
+void handheld_key(char key)
 {
-    const bool covered = meter.notice != NULL;
-    meter.notice = NULL;
+    const bool covered = handheld.notice != NULL;
+    handheld.notice = NULL;
     if (key == KEY_CANCEL) {
-        meter.screen = SCREEN_FUEL;
+        handheld.screen = SCREEN_FUEL;
         return;
     }
     /* Whoever retypes a refused number at once means its first digit too. Other keys only lift the notice. */
@@ -275,7 +275,7 @@ void meter_key(char key)
     if (covered && !typing) {
         return;
     }
-    switch (meter.screen) {
+    switch (handheld.screen) {
     case SCREEN_FUEL: on_fuel(key); break;
     case SCREEN_BASIS: on_basis(key); break;
     case SCREEN_WET: on_wet(key); break;

@@ -1,10 +1,10 @@
 /* What each screen shows. */
 #include "hhv_decimal.h"
-#include "meter_editor.h"
-#include "meter_keypad.h"
-#include "meter_lcd.h"
-#include "meter_state.h"
-#include "meter_words.h"
+#include "handheld_editor.h"
+#include "handheld_keypad.h"
+#include "handheld_lcd.h"
+#include "handheld_state.h"
+#include "handheld_words.h"
 
 #define SAY(literal) put_text(HHV_TEXT(literal))
 
@@ -67,7 +67,7 @@ static void put_quantity(uint8_t quantity)
 {
     static const char names[] HHV_FLASH =
         "Carbon\0Hydrogen\0Nitrogen\0Oxygen\0Sulfur\0Ash\0Volatile\0Fixed C\0Moisture\0Moisture";
-    put_text(word_at(names, quantity));
+    put_text(nth_word(names, quantity));
 }
 
 static void put_model_name(uint8_t index)
@@ -85,7 +85,7 @@ static void put_editor(void)
 
 static void draw_entry(void)
 {
-    const uint8_t quantity = meter.quantity;
+    const uint8_t quantity = handheld.quantity;
     uint8_t basis = settings.basis;
     if (quantity >= MOISTURE_AD) {
         basis = quantity == MOISTURE_AD ? HHV_BASIS_AD : HHV_BASIS_AR;
@@ -97,7 +97,7 @@ static void draw_entry(void)
     if (sample_is_wet() && (quantity == HYDROGEN || quantity == OXYGEN)) {
         SAY(" +H2O");
     }
-    if (editor_entry() == NO_ENTRY && !meter_includes(meter.prompts.required, quantity)) {
+    if (editor_entry() == NO_ENTRY && !handheld_includes(handheld.prompts.required, quantity)) {
         move_to(1, 6);
         SAY("#:skip");
     }
@@ -108,29 +108,29 @@ static void draw_entry(void)
 
 static void draw_refusal(void)
 {
-    if (meter.refusal.quantity < QUANTITY_COUNT) {
+    if (handheld.refusal.quantity < QUANTITY_COUNT) {
         SAY("Refused:");
-        put_quantity(meter.refusal.quantity);
+        put_quantity(handheld.refusal.quantity);
         SAY("\nis out of range");
     } else {
         SAY("Refused: the sum\nis ");
-        put_float(meter.refusal.sum, 1);
+        put_float(handheld.refusal.sum, 1);
         SAY(" wt%");
     }
 }
 
 static void draw_result(void)
 {
-    const meter_reading *const reading = &meter.reading;
-    meter_value shown;
-    sample_value(reading, meter.page, &shown);
+    const handheld_reading *const reading = &handheld.reading;
+    handheld_value shown;
+    sample_value(reading, handheld.page, &shown);
     float scale;
     hhv_flash_copy(&scale, &units_per_mj[settings.unit], sizeof scale);
     const uint8_t decimals = settings.unit == UNIT_MJ ? 2 : 0;
 
-    put_text(word_at(HHV_TEXT("HHV\0Net"), meter.page == NET || meter.page == NET_AR));
-    put_basis(meter.page >= GROSS_AR ? HHV_BASIS_AR : READING_BASIS(reading));
-    put_text(word_at(HHV_TEXT(" MJ/kg\0 kcal/kg\0 Btu/lb"), settings.unit));
+    put_text(nth_word(HHV_TEXT("HHV\0Net"), handheld.page == NET || handheld.page == NET_AR));
+    put_basis(handheld.page >= GROSS_AR ? HHV_BASIS_AR : READING_BASIS(reading));
+    put_text(nth_word(HHV_TEXT(" MJ/kg\0 kcal/kg\0 Btu/lb"), settings.unit));
     if (reading->offset) {
         move_to(1, 12);
         SAY("adj");
@@ -149,9 +149,9 @@ static void draw_result(void)
 
 static void draw_done(void)
 {
-    if (meter.number) {
+    if (handheld.number) {
         SAY("Saved: no.");
-        put_unsigned(meter.number);
+        put_unsigned(handheld.number);
     } else {
         SAY("NOT SAVED");
     }
@@ -161,10 +161,10 @@ static void draw_done(void)
 static void draw_log(void)
 {
     SAY("No.");
-    put_unsigned(meter.number);
+    put_unsigned(handheld.number);
     put(' ');
     uint8_t model = 0;
-    while (model < HHV_MODEL_COUNT && memcmp(&settings.model_ids[model], meter.reading.model_id, 4) != 0) {
+    while (model < HHV_MODEL_COUNT && memcmp(&settings.model_ids[model], handheld.reading.model_id, 4) != 0) {
         model++;
     }
     if (model < HHV_MODEL_COUNT) {
@@ -180,16 +180,16 @@ static void draw_offset(void)
     put_model_name(settings.model);
     move_to(0, 9);
     SAY(" offset\n");
-    put(meter.negative ? '-' : '+');
+    put(handheld.negative ? '-' : '+');
     put_editor();
     move_to(1, 7);
     SAY("MJ/kg");
-    put_basis(hhv_flash_byte(&meter_models[settings.model].basis));
+    put_basis(hhv_flash_byte(&handheld_models[settings.model].basis));
 }
 
 static void draw_screen(void)
 {
-    switch (meter.screen) {
+    switch (handheld.screen) {
     case SCREEN_FUEL:
         SAY("Fuel: ");
         put_model_name(settings.model);
@@ -197,9 +197,9 @@ static void draw_screen(void)
         return;
     case SCREEN_BASIS:
         SAY("Basis: ");
-        put_text(word_at(HHV_TEXT("\0as rec'd\0air-dried\0dry\0daf"), settings.basis));
+        put_text(nth_word(HHV_TEXT("\0as rec'd\0air-dried\0dry\0daf"), settings.basis));
         break;
-    case SCREEN_WET: put_text(word_at(HHV_TEXT("H,O exclude H2O\0H,O include H2O"), settings.wet != 0)); break;
+    case SCREEN_WET: put_text(nth_word(HHV_TEXT("H,O exclude H2O\0H,O include H2O"), settings.wet != 0)); break;
     case SCREEN_ENTRY: draw_entry(); return;
     case SCREEN_REFUSED: draw_refusal(); return;
     case SCREEN_RESULT: draw_result(); return;
@@ -211,14 +211,14 @@ static void draw_screen(void)
     SAY("\n#:OK  D:change");
 }
 
-void meter_draw(void)
+void handheld_draw(void)
 {
     memset(cells, ' ', sizeof cells);
     move_to(0, 0);
     if (!hhv_models_sound()) {
         SAY("SELF-TEST FAILED\nFlash it again");
-    } else if (meter.notice) {
-        put_text(meter.notice);
+    } else if (handheld.notice) {
+        put_text(handheld.notice);
         move_to(1, 15);
         put(KEY_ACCEPT);
     } else {

@@ -1,8 +1,8 @@
-#include "meter_keypad.h"
+#include "handheld_keypad.h"
 
 #include "hhv_flash.h"
 #include "hhv_hal.h"
-#include "meter_pins.h"
+#include "handheld_pins.h"
 
 #define SIDE 4
 #define SCAN_EVERY_MS 4u
@@ -10,8 +10,8 @@
 #define STEADY_SCANS 5u
 #define SETTLE_US 20u
 
-static const uint8_t rows[SIDE] HHV_FLASH = {METER_ROW_PINS};
-static const uint8_t columns[SIDE] HHV_FLASH = {METER_COLUMN_PINS};
+static const uint8_t rows[SIDE] HHV_FLASH = {HANDHELD_ROW_PINS};
+static const uint8_t columns[SIDE] HHV_FLASH = {HANDHELD_COLUMN_PINS};
 static const char labels[] HHV_FLASH = "123A456B789C*0#D";
 
 static uint8_t last_scan_ms;

@@ -1,4 +1,4 @@
-#include "meter_sample.h"
+#include "handheld_sample.h"
 
 #include "hhv_basis.h"
 #include "hhv_float.h"
@@ -6,7 +6,7 @@
 #define HYDROGEN_IN_WATER 0.1119f
 #define OXYGEN_IN_WATER 0.8881f
 /* As on the host: room for chlorine, for carbonates counted twice and for oxygen that was measured directly. */
-#define MOST_SUM 105.0f
+#define MAX_SUM 105.0f
 
 typedef struct {
     float parts[QUANTITY_COUNT]; /* wt%, or NaN; hydrogen and oxygen are without the moisture */
@@ -15,7 +15,7 @@ typedef struct {
     hhv_ballast ballast;
 } analysis;
 
-float entry_value(meter_entry entry)
+float entry_value(handheld_entry entry)
 {
     if (entry == NO_ENTRY) {
         return hhv_float_from_bits(HHV_NAN_BITS);
@@ -69,7 +69,7 @@ static float add_known(float sum, const analysis *sample, uint8_t first, uint8_t
     return sum;
 }
 
-static void unpack(const meter_reading *reading, analysis *sample)
+static void unpack(const handheld_reading *reading, analysis *sample)
 {
     const uint8_t basis = READING_BASIS(reading);
     float *const parts = sample->parts;
@@ -93,7 +93,7 @@ static void unpack(const meter_reading *reading, analysis *sample)
 
     /* By difference. A model that reads either has had all the rest typed. The net value can do without
      * the nitrogen, which it adds back, and without the sulfur, which moves it by under 1 kJ/kg per wt%. */
-    const meter_entry *const typed = reading->entries;
+    const handheld_entry *const typed = reading->entries;
     if (typed[OXYGEN] == NO_ENTRY && typed[CARBON] != NO_ENTRY && (ash_free || typed[ASH] != NO_ENTRY)) {
         parts[OXYGEN] = 100.0f - ultimate;
     }
@@ -113,9 +113,9 @@ static float model_input(const analysis *sample, uint8_t quantity, uint8_t from,
     return sample->parts[quantity] * factor(sample, from, to);
 }
 
-bool sample_measure(meter_reading *reading, meter_refusal *refusal)
+bool sample_measure(handheld_reading *reading, handheld_refusal *refusal)
 {
-    const meter_model *const model = &meter_models[settings.model];
+    const handheld_model *const model = &handheld_models[settings.model];
     const uint8_t basis = settings.basis;
     const uint8_t model_basis = hhv_flash_byte(&model->basis);
     reading->flags = FLAGS(basis, model_basis);
@@ -127,7 +127,7 @@ bool sample_measure(meter_reading *reading, meter_refusal *refusal)
     unpack(reading, &sample);
     refusal->quantity = QUANTITY_COUNT;
     refusal->sum = sample.sum;
-    if (sample.sum > MOST_SUM) {
+    if (sample.sum > MAX_SUM) {
         return false;
     }
     /* Less hydrogen or oxygen than the moisture alone holds. */
@@ -140,7 +140,7 @@ bool sample_measure(meter_reading *reading, meter_refusal *refusal)
 
     float x[HHV_MAX_INPUTS];
     for (uint8_t index = hhv_flash_byte(&model->input_count); index--;) {
-        meter_input input;
+        handheld_input input;
         hhv_flash_copy(&input, &model->inputs[index], sizeof input);
         x[index] = model_input(&sample, input.quantity, basis, model_basis);
         if (x[index] < input.lowest || x[index] > input.highest) {
@@ -165,7 +165,7 @@ bool sample_measure(meter_reading *reading, meter_refusal *refusal)
     return true;
 }
 
-void sample_value(const meter_reading *reading, uint8_t which, meter_value *result)
+void sample_value(const handheld_reading *reading, uint8_t which, handheld_value *result)
 {
     analysis sample;
     unpack(reading, &sample);

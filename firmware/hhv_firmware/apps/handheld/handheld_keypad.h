@@ -1,6 +1,6 @@
 /* A 4 x 4 key matrix without diodes, debounced. */
-#ifndef METER_KEYPAD_H
-#define METER_KEYPAD_H
+#ifndef HANDHELD_KEYPAD_H
+#define HANDHELD_KEYPAD_H
 
 /* The keys beside the digits. */
 #define KEY_ACCEPT '#'

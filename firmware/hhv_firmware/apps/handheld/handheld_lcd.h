@@ -1,6 +1,6 @@
 /* A 16 x 2 HD44780 display on four data lines, with R/W tied low. */
-#ifndef METER_LCD_H
-#define METER_LCD_H
+#ifndef HANDHELD_LCD_H
+#define HANDHELD_LCD_H
 
 #define LCD_COLUMNS 16
 #define LCD_CELLS 32

@@ -1,8 +1,8 @@
-#include "meter_lcd.h"
+#include "handheld_lcd.h"
 
 #include "hhv_flash.h"
 #include "hhv_hal.h"
-#include "meter_pins.h"
+#include "handheld_pins.h"
 
 enum { RS, E, D4, PIN_COUNT = D4 + 4 };
 
@@ -21,7 +21,7 @@ enum {
 #define SLOW_COMMAND_US 5000u
 #define COMMAND_US 60u
 
-static const uint8_t pins[PIN_COUNT] HHV_FLASH = {METER_LCD_PINS};
+static const uint8_t pins[PIN_COUNT] HHV_FLASH = {HANDHELD_LCD_PINS};
 static const uint8_t plus_minus[8] HHV_FLASH = {0x04, 0x04, 0x1F, 0x04, 0x04, 0x00, 0x1F, 0x00};
 
 static void set(uint8_t line, bool high)

@@ -1,6 +1,6 @@
-/* What the meter knows of each model beyond the registry. The generated meter_tables.c fills the table. */
-#ifndef METER_MODELS_H
-#define METER_MODELS_H
+/* What the meter knows of each model beyond the registry. The generated handheld_tables.c fills the table. */
+#ifndef HANDHELD_MODELS_H
+#define HANDHELD_MODELS_H
 
 #include "hhv_models.h"
 
@@ -25,21 +25,21 @@ enum {
 typedef struct {
     uint16_t asked;
     uint16_t required;
-} meter_prompts;
+} handheld_prompts;
 
 typedef struct {
     uint8_t quantity;
     float lowest; /* accepted, on the model's basis */
     float highest;
-} meter_input;
+} handheld_input;
 
 typedef struct {
     uint8_t basis;
     uint8_t input_count;
-    meter_input inputs[HHV_MAX_INPUTS];
-    meter_prompts prompts[BASIS_COUNT]; /* for an analysis on each basis, from HHV_BASIS_AR on */
-} meter_model;
+    handheld_input inputs[HHV_MAX_INPUTS];
+    handheld_prompts prompts[BASIS_COUNT]; /* for an analysis on each basis, from HHV_BASIS_AR on */
+} handheld_model;
 
-extern const meter_model meter_models[HHV_MODEL_COUNT] HHV_FLASH;
+extern const handheld_model handheld_models[HHV_MODEL_COUNT] HHV_FLASH;
 
 #endif

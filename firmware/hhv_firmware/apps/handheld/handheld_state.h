@@ -1,8 +1,8 @@
-/* Where the user is. meter_keys.c changes it, and meter_screens.c draws it. */
-#ifndef METER_STATE_H
-#define METER_STATE_H
+/* Where the user is. handheld_keys.c changes it, and handheld_screens.c draws it. */
+#ifndef HANDHELD_STATE_H
+#define HANDHELD_STATE_H
 
-#include "meter_sample.h"
+#include "handheld_sample.h"
 
 enum {
     SCREEN_FUEL,
@@ -25,19 +25,19 @@ typedef struct {
     bool browsing;    /* the reading is from the log */
     bool negative;    /* the offset being typed */
     uint32_t number;  /* of the reading; 0 if it could not be saved */
-    meter_prompts prompts;
-    meter_refusal refusal;
-    meter_reading reading;
-} meter_state;
+    handheld_prompts prompts;
+    handheld_refusal refusal;
+    handheld_reading reading;
+} handheld_state;
 
-extern meter_state meter;
+extern handheld_state handheld;
 
-static inline bool meter_includes(uint16_t quantities, uint8_t quantity)
+static inline bool handheld_includes(uint16_t quantities, uint8_t quantity)
 {
     return (quantities >> quantity & 1) != 0;
 }
 
-void meter_key(char key);
-void meter_draw(void);
+void handheld_key(char key);
+void handheld_draw(void);
 
 #endif

@@ -14,7 +14,7 @@ _APP = "handheld"
 
 
 @contextmanager
-def open_meter(port: str | None, models: Mapping[str, Model] | None = None) -> Iterator[Device]:
+def open_handheld(port: str | None, models: Mapping[str, Model] | None = None) -> Iterator[Device]:
     """The meter on `port`. The port "sim" starts a new one that holds `models`, or the usual ones."""
     if port == SIMULATED and not models:
         models = open_models(find_application(_APP).default_models)

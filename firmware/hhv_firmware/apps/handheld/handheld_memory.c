@@ -1,4 +1,4 @@
-#include "meter_memory.h"
+#include "handheld_memory.h"
 
 #include <stddef.h>
 
@@ -16,19 +16,19 @@
 #define READING_BYTES 37u
 
 #define REQUIRE(name, condition) typedef char name[(condition) ? 1 : -1]
-REQUIRE(settings_have_no_gaps, offsetof(meter_settings, unit) + 1 == SETTINGS_BYTES);
-REQUIRE(readings_have_no_gaps, offsetof(meter_reading, flags) + 1 == READING_BYTES);
+REQUIRE(settings_have_no_gaps, offsetof(handheld_settings, unit) + 1 == SETTINGS_BYTES);
+REQUIRE(readings_have_no_gaps, offsetof(handheld_reading, flags) + 1 == READING_BYTES);
 REQUIRE(all_fits, READINGS_START + HHV_STORE_BYTES(READING_SLOTS, READING_BYTES) <= HHV_EEPROM_BYTES);
-REQUIRE(each_model_has_an_offset, HHV_MODEL_COUNT <= MOST_MODELS);
+REQUIRE(each_model_has_an_offset, HHV_MODEL_COUNT <= MAX_MODELS);
 
-meter_settings settings;
+handheld_settings settings;
 
 static hhv_store settings_ring = {0, SETTINGS_SLOTS, SETTINGS_BYTES, SETTINGS_FORMAT, 0};
 static hhv_store readings_ring = {READINGS_START, READING_SLOTS, READING_BYTES, READINGS_FORMAT, 0};
 
 void memory_begin(void)
 {
-    meter_settings stored;
+    handheld_settings stored;
     hhv_store_open(&readings_ring, NULL);
     if (!hhv_store_open(&settings_ring, &stored)) {
         memset(&stored, 0, sizeof stored);
@@ -36,7 +36,7 @@ void memory_begin(void)
     memset(&settings, 0, sizeof settings);
     for (uint8_t model = 0; model < HHV_MODEL_COUNT; model++) {
         hhv_flash_copy(&settings.model_ids[model], hhv_registry[model].id, sizeof(uint32_t));
-        for (uint8_t was = 0; was < MOST_MODELS; was++) {
+        for (uint8_t was = 0; was < MAX_MODELS; was++) {
             if (stored.model_ids[was] == settings.model_ids[model]) {
                 settings.offsets[model] = stored.offsets[was];
                 if (was == stored.model) {
@@ -56,7 +56,7 @@ void memory_begin(void)
 
 bool memory_save_settings(void)
 {
-    meter_settings stored;
+    handheld_settings stored;
     if (hhv_store_read(&settings_ring, settings_ring.newest, &stored) &&
         memcmp(&stored, &settings, SETTINGS_BYTES) == 0) {
         return true;
@@ -75,7 +75,7 @@ bool memory_set_offset(uint8_t model, int16_t offset)
     return false;
 }
 
-bool memory_save_reading(const meter_reading *reading)
+bool memory_save_reading(const handheld_reading *reading)
 {
     return hhv_store_append(&readings_ring, reading);
 }
@@ -85,7 +85,7 @@ uint32_t memory_newest(void)
     return readings_ring.newest;
 }
 
-bool memory_load_reading(uint32_t number, meter_reading *reading)
+bool memory_load_reading(uint32_t number, handheld_reading *reading)
 {
     return hhv_store_read(&readings_ring, number, reading);
 }

@@ -1,15 +1,15 @@
-#include "meter_editor.h"
+#include "handheld_editor.h"
 
 #include "hhv_decimal.h"
-#include "meter_keypad.h"
-#include "meter_sample.h"
+#include "handheld_keypad.h"
+#include "handheld_sample.h"
 
-#define MOST_DIGITS 4
+#define MAX_DIGITS 4
 
-static char text[MOST_DIGITS + 2];
+static char text[MAX_DIGITS + 2];
 static bool untouched;
 
-void editor_begin(meter_entry entry)
+void editor_begin(handheld_entry entry)
 {
     text[0] = '\0';
     untouched = true;
@@ -37,7 +37,7 @@ void editor_key(char key)
         if (length) {
             length--;
         }
-    } else if (length - has_point < MOST_DIGITS) {
+    } else if (length - has_point < MAX_DIGITS) {
         if (key != KEY_POINT) {
             text[length++] = key;
         } else if (!has_point) {
@@ -55,7 +55,7 @@ const char *editor_text(void)
     return text;
 }
 
-meter_entry editor_entry(void)
+handheld_entry editor_entry(void)
 {
     uint16_t digits = 0;
     uint8_t decimals = 0;

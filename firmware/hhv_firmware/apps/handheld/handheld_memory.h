@@ -1,18 +1,18 @@
 /* What the meter keeps in EEPROM. Stored records outlive releases: a new layout takes a new format byte,
  * and the old one must still be read. docs/handheld.md gives the bytes. */
-#ifndef METER_MEMORY_H
-#define METER_MEMORY_H
+#ifndef HANDHELD_MEMORY_H
+#define HANDHELD_MEMORY_H
 
-#include "meter_models.h"
+#include "handheld_models.h"
 
 #define KEPT_READINGS 20u
-#define MOST_MODELS 5
-#define MOST_OFFSET 5000 /* kJ/kg */
+#define MAX_MODELS 5
+#define MAX_OFFSET 5000 /* kJ/kg */
 
 /* A value as it was typed: up to four digits, and in the top two bits how many of them are decimals. */
-typedef uint16_t meter_entry;
+typedef uint16_t handheld_entry;
 #define NO_ENTRY 0xFFFFu
-#define ENTRY(digits, decimals) ((meter_entry)((digits) | (unsigned)(decimals) << 14))
+#define ENTRY(digits, decimals) ((handheld_entry)((digits) | (unsigned)(decimals) << 14))
 #define ENTRY_DIGITS(entry) ((entry) & 0x3FFFu)
 #define ENTRY_DECIMALS(entry) ((uint8_t)((entry) >> 14))
 
@@ -21,9 +21,9 @@ typedef struct {
     uint8_t model_id[8];
     uint16_t half_width; /* kJ/kg on the reading's basis; 0 for a model without an interval */
     int16_t offset;      /* kJ/kg on the model's basis */
-    meter_entry entries[QUANTITY_COUNT];
+    handheld_entry entries[QUANTITY_COUNT];
     uint8_t flags;
-} meter_reading;
+} handheld_reading;
 
 #define FLAGS(basis, model_basis) ((uint8_t)((basis) | (model_basis) << 3))
 #define READING_BASIS(reading) ((uint8_t)((reading)->flags & 7u))
@@ -34,25 +34,25 @@ typedef struct {
 enum { UNIT_MJ, UNIT_KCAL, UNIT_BTU, UNIT_COUNT };
 
 typedef struct {
-    uint32_t model_ids[MOST_MODELS]; /* the first four bytes of each */
-    int16_t offsets[MOST_MODELS];    /* kJ/kg on each model's basis */
+    uint32_t model_ids[MAX_MODELS]; /* the first four bytes of each */
+    int16_t offsets[MAX_MODELS];    /* kJ/kg on each model's basis */
     uint8_t model;
     uint8_t basis;
     uint8_t wet;
     uint8_t unit;
-} meter_settings;
+} handheld_settings;
 
-extern meter_settings settings;
+extern handheld_settings settings;
 
 /* Loads the settings, and forgets the offset of any model that is not in this image. */
 void memory_begin(void);
 /* Writes only if something has changed. Like the next two, it returns false if the EEPROM is worn out. */
 bool memory_save_settings(void);
 bool memory_set_offset(uint8_t model, int16_t offset);
-bool memory_save_reading(const meter_reading *reading);
+bool memory_save_reading(const handheld_reading *reading);
 
 /* The last reading's number, or 0. */
 uint32_t memory_newest(void);
-bool memory_load_reading(uint32_t number, meter_reading *reading);
+bool memory_load_reading(uint32_t number, handheld_reading *reading);
 
 #endif

@@ -1,8 +1,8 @@
 /* The meter's own serial commands: log and offset. */
 #include "hhv_decimal.h"
 #include "hhv_link.h"
-#include "meter_sample.h"
-#include "meter_words.h"
+#include "handheld_sample.h"
+#include "handheld_words.h"
 
 #define SAY(literal) hhv_print(HHV_TEXT(literal))
 
@@ -19,17 +19,17 @@ static void number_field(float value, uint8_t decimals)
 }
 
 /* One line of comma-separated fields, in the order of docs/handheld.md. Later releases may only add to its end. */
-static void print_reading(const meter_reading *reading)
+static void print_reading(const handheld_reading *reading)
 {
     hhv_print_hex(reading->model_id, sizeof reading->model_id);
     field(basis_word(READING_BASIS(reading)));
-    field(word_at(HHV_TEXT("no\0yes"), (reading->flags & FLAG_WET) != 0));
+    field(nth_word(HHV_TEXT("no\0yes"), (reading->flags & FLAG_WET) != 0));
     for (uint8_t quantity = 0; quantity < QUANTITY_COUNT; quantity++) {
-        const meter_entry entry = reading->entries[quantity];
+        const handheld_entry entry = reading->entries[quantity];
         number_field(entry_value(entry), ENTRY_DECIMALS(entry));
     }
     for (uint8_t which = 0; which < VALUE_COUNT; which++) {
-        meter_value result;
+        handheld_value result;
         sample_value(reading, which, &result);
         number_field(result.value, 3);
     }
@@ -43,7 +43,7 @@ static void print_reading(const meter_reading *reading)
 static void log_command(char *arguments)
 {
     uint32_t number;
-    meter_reading reading;
+    handheld_reading reading;
     if (!hhv_parse_unsigned(hhv_next_word(&arguments), &number)) {
         SAY("keeps: ");
         hhv_print_unsigned(KEPT_READINGS);
@@ -65,7 +65,7 @@ static void offset_command(char *arguments)
     if (hhv_parse_float(hhv_next_word(&arguments), &value) && !*hhv_next_word(&arguments)) {
         offset = to_thousandths(value);
     }
-    if (model == HHV_MODEL_COUNT || offset > MOST_OFFSET || offset < -MOST_OFFSET) {
+    if (model == HHV_MODEL_COUNT || offset > MAX_OFFSET || offset < -MAX_OFFSET) {
         SAY("error: give a model and -5 to 5 MJ/kg\n");
     } else if (!hhv_models_sound() || !memory_set_offset(model, offset)) {
         SAY("error: not saved\n");
@@ -97,6 +97,6 @@ void hhv_app_describe(uint8_t model)
     }
     hhv_print_float(from_thousandths(offset), 3);
     SAY(" MJ/kg ");
-    hhv_print(basis_word(hhv_flash_byte(&meter_models[model].basis)));
+    hhv_print(basis_word(hhv_flash_byte(&handheld_models[model].basis)));
     hhv_print_end();
 }
