@@ -5,11 +5,12 @@ from pathlib import Path
 import click
 from joblib import Parallel, delayed
 
-from benchmarks.generated_c.cases import CASES, COAL_FILE
+from benchmarks.generated_c.cases import CASES
 from benchmarks.generated_c.measure import Comparison, measure_case
 from benchmarks.generated_c.tables import markdown, with_tables
 from hhv_codegen.atomic_write import write_text
 from hhv_codegen.errors import HhvError
+from tests.support.papers import COAL_FILE
 from tests.support.processors import RUNNABLE
 
 _PUBLISHED_TARGETS = "atmega2560", "rv32imc", "cortex-m0", "cortex-m4f"

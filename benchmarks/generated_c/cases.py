@@ -18,8 +18,8 @@ from xgboost import XGBRegressor
 
 from hhv_codegen.arrays import Floats
 from hhv_trainer.families.network import TanhNetwork
+from tests.support.papers import COAL_BOOSTING, COAL_FILE
 
-COAL_FILE = "coal-daf-254.csv"
 COAL_TOLERANCE = 0.005
 
 
@@ -63,8 +63,7 @@ def _boosted(trees: int, depth: int, **settings: Any) -> Callable[[float], Any]:
 
 
 def _as_in_paper(trees: int, depth: int) -> Callable[[float], Any]:
-    """The other settings are those that the coal paper's search found (its Table 4)."""
-    return _boosted(trees, depth, learning_rate=0.0702, subsample=0.5077, colsample_bytree=0.9512)
+    return _boosted(trees, depth, **COAL_BOOSTING)
 
 
 def _scaled(regressor: Any) -> Callable[[float], Any]:

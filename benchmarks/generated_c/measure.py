@@ -13,7 +13,7 @@ from benchmarks.generated_c.peers import peers_of
 from hhv_codegen.arrays import Floats, Singles
 from hhv_codegen.compiler.choose_layout import Compiled, Options, compile_model
 from hhv_codegen.importers import import_model
-from tests.support.processors import TARGETS, Function, Run, run
+from tests.support.processors import PROCESSORS, Function, Run, run
 
 _TIMED_ROWS = 254
 # A peer that is usually further from the model than this share of the output's range was set up wrongly.
@@ -94,7 +94,7 @@ def measure_case(
     for target in targets:
         peers = run_peers(in_float if target == "cortex-m4f" else stock, target)
         changed = {peer: code for peer, code in in_float.items() if code != stock[peer]}
-        already_float = TARGETS[target].is_avr or target == "cortex-m4f"
+        already_float = PROCESSORS[target].is_avr or target == "cortex-m4f"
         comparisons[target] = Comparison(
             speed=_run_ours(speed, rows, target, listings),
             size=_run_ours(size, rows, target, listings),

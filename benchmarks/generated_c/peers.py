@@ -8,7 +8,7 @@ from typing import Any
 import m2cgen
 import numpy as np
 
-from hhv_codegen.c.literals import float_literal
+from hhv_codegen.c_literals import float_literal
 from hhv_codegen.importers import terms_of
 from hhv_codegen.model.terms import Network
 from tests.support.processors import Function

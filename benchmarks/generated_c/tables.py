@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from benchmarks.generated_c.cases import CASES
 from benchmarks.generated_c.measure import Comparison, Figures
-from tests.support.processors import TARGETS
+from tests.support.processors import PROCESSORS
 
 Results = Mapping[str, Mapping[str, Comparison]]
 
@@ -52,7 +52,7 @@ def _avr_tables(target: str, results: Results) -> list[str]:
         ram = [(item.ram + (item.stack or 0)) for item in (fast, small, *found.peers.values())]
         errors = found.bound, max(fast.error, small.error), min(item.error for item in found.peers.values())
         exactness.append([label, *(f"{error:.2g}" for error in errors), *map(str, (*ram[:2], min(ram[2:])))])
-    chip = TARGETS[target].title
+    chip = PROCESSORS[target].title
     return [
         _table(f"{chip}: the speed layout", ["model", "peer, cycles", "cycles", "fewer by", "flash"], speed),
         _table(f"{chip}: the size layout", ["model", "peer, flash", "flash", "less by", "cycles"], size),
@@ -80,14 +80,16 @@ def _instruction_table(target: str, results: Results) -> str:
         "fewer by",
         "if peer in float",
     ]
-    return _table(f"{TARGETS[target].title}: the speed layout", headers[: 5 - has_fpu], rows)
+    return _table(f"{PROCESSORS[target].title}: the speed layout", headers[: 5 - has_fpu], rows)
 
 
 def markdown(results: Results, targets: Iterable[str]) -> str:
     tables = []
     for target in targets:
         tables += (
-            _avr_tables(target, results) if TARGETS[target].is_avr else [_instruction_table(target, results)]
+            _avr_tables(target, results)
+            if PROCESSORS[target].is_avr
+            else [_instruction_table(target, results)]
         )
     return "\n".join(tables)
 

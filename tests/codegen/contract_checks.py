@@ -5,7 +5,7 @@ import numpy as np
 from hhv_codegen.compiler.probe_vectors import probe_vectors
 from tests.codegen.drawn import draw_rows
 from tests.support import require
-from tests.support.processors import TARGETS, Function, run
+from tests.support.processors import PROCESSORS, Function, run
 
 WARNINGS = "-Wall", "-Wextra", "-Wconversion", "-Wpedantic", "-Werror"
 STRICT_C = "-std=c99", *WARNINGS
@@ -22,7 +22,7 @@ def files_of(*compiled):
 
 def function_of(compiled, with_interval=False):
     return Function(
-        files_of(compiled), f"{compiled.name}_predict{'_interval' * with_interval}", with_interval
+        files_of(compiled), f"{compiled.name}_predict{'_interval' if with_interval else ''}", with_interval
     )
 
 
@@ -42,7 +42,7 @@ def assert_within_bound(compiled, count=20_000):
 
 
 def assert_twins_bits(compiled, rows, target, *flags, with_interval=False):
-    require(*TARGETS[target].tools)
+    require(*PROCESSORS[target].tools)
     result = run(function_of(compiled, with_interval), rows, target, flags or ("-Os", *STRICT_C))
     expected = compiled.twin.run(rows)
     for field in ("status", "value", "low", "high")[: 4 if with_interval else 2]:

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from hhv_codegen.arrays import FLOAT32_MAX
-from hhv_codegen.importers.imported_terms import Source
+from hhv_codegen.importers.imported_terms import ImportedTerms
 from hhv_codegen.importers.join_trees import Tree, forest_of, pull_back
 from hhv_codegen.importers.to_model import model_of
 from hhv_codegen.model.affine_folding import fold_inputs
@@ -144,10 +144,10 @@ def draw_model(kind, seed):
         pull_back(t, lambda x: gains * x + offsets, count) if isinstance(t, Forest) else t for t in terms
     ]
     scale = random.choice([1e-12, 1e-3, 1, 1, 30, 1e5, 1e15])
-    source = Source(tuple(terms), count, kind, accepts_missing=random.random() < 0.6)
-    source = source.scaled(scale, scale * random.choice([0, 0, -3, 30, 2000]))
+    imported = ImportedTerms(tuple(terms), count, kind, accepts_missing=random.random() < 0.6)
+    imported = imported.scaled(scale, scale * random.choice([0, 0, -3, 30, 2000]))
     data = np.vstack([low, high, random.uniform(low, high, (200, count))])
-    model = model_of(source, None if kind == "forest" and seed % 4 == 2 else data)
+    model = model_of(imported, None if kind == "forest" and seed % 4 == 2 else data)
     if seed % 2 == 0:
         return model
     weights = gains * random.choice([-1, 0, 1, 1], count)

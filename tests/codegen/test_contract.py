@@ -20,7 +20,7 @@ from tests.codegen.contract_checks import (
 )
 from tests.codegen.drawn import KINDS, draw_model, draw_rows
 from tests.support import require
-from tests.support.processors import RUNNABLE, TARGETS, Function, compile_only
+from tests.support.processors import PROCESSORS, RUNNABLE, Function, compile_only
 
 SEEDS = int(os.environ.get("HHV_SEEDS", "1"))
 LEVELS = "-Os", "-O2", "-O0", "-O3", "-O1"
@@ -89,9 +89,9 @@ def test_every_optimisation_level_gives_the_same_bits_on_an_uno(layout, level):
 
 
 @every_layout
-@pytest.mark.parametrize("target", [name for name in TARGETS if name not in ("atmega328p", "cortex-m4f")])
+@pytest.mark.parametrize("target", [name for name in PROCESSORS if name not in ("atmega328p", "cortex-m4f")])
 def test_it_is_clean_cpp_and_needs_no_floating_point_library(layout, target):
-    require(TARGETS[target].tools[0])
+    require(PROCESSORS[target].tools[0])
     kinds = "mixture", "model-tree", "polynomial", "relu"
     options = Options(optimize=layout, self_test=True)
     files = files_of(*(compile_model(draw_model(kind, 3), kind, options) for kind in kinds))

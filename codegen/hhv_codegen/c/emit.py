@@ -10,19 +10,19 @@ import numpy as np
 
 from hhv_codegen.arrays import FLOAT32_MAX, Singles
 from hhv_codegen.c.jinja_environment import environment
-from hhv_codegen.c.literals import comment
-from hhv_codegen.integer.constant_arrays import Table, table
-from hhv_codegen.integer.input_checks import Guard, lower_guard
+from hhv_codegen.c_literals import comment
+from hhv_codegen.fixed_point.constant_arrays import ConstantArray, table
+from hhv_codegen.fixed_point.inputs import FixedInputs, lower_inputs
+from hhv_codegen.fixed_point.words import WIDTHS
 from hhv_codegen.integer.program import Program
-from hhv_codegen.integer.smooth.inputs import FixedInputs, lower_inputs
-from hhv_codegen.integer.smooth.words import WIDTHS
+from hhv_codegen.model.input_checks import Guard
 from hhv_codegen.model.model import Model, Range
 from hhv_codegen.model.status import Status
 
 # On a chip with more than 64 KB, tables of more than this go where they cannot crowd out the near ones.
-_MOST_NEAR_TABLE_BYTES = 8192
+_MAX_NEAR_TABLE_BYTES = 8192
 # The near tables of this many models leave room in the first 64 KB for the Arduino core's own.
-MOST_NEAR_MODELS = 6
+MAX_NEAR_MODELS = 6
 _COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
 _NAME = re.compile(r"[A-Za-z_]\w+")
 
@@ -37,9 +37,9 @@ class Code:
     # One of so many models that even small tables must go far.
     crowded: bool = False
 
-    @cached_property
+    @property
     def guard(self) -> Guard:
-        return self.program.guard if self.program else lower_guard(self.model)
+        return self.model.guard
 
     @cached_property
     def inputs(self) -> FixedInputs:
@@ -47,7 +47,7 @@ class Code:
         return self.program.inputs if self.program else lower_inputs(low, high, WIDTHS[0])
 
     @cached_property
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[ConstantArray]:
         tables = [self.guard.table]
         if self.guard.sums and not self.guard.sums.unrolled(self._context["unrolled"]):
             tables += self.guard.sums.tables(self.inputs.width)
@@ -106,7 +106,7 @@ class Code:
 
     @cached_property
     def _far(self) -> bool:
-        return self.crowded or sum(item.avr_bytes for item in self.tables) > _MOST_NEAR_TABLE_BYTES
+        return self.crowded or sum(item.avr_bytes for item in self.tables) > _MAX_NEAR_TABLE_BYTES
 
     @cached_property
     def _evaluation(self) -> str:

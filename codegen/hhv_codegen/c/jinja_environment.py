@@ -4,12 +4,12 @@ from functools import cache
 
 import jinja2
 
-from hhv_codegen.c import literals
+from hhv_codegen import c_literals
 
 
 @cache
 def environment(package: str) -> jinja2.Environment:
-    """Renders the files in `package`'s templates folder, with the functions of `literals` as filters."""
+    """Renders the files in `package`'s templates folder, with the functions of `c_literals` as filters."""
     result = jinja2.Environment(
         loader=jinja2.PackageLoader(package),
         undefined=jinja2.StrictUndefined,
@@ -18,7 +18,7 @@ def environment(package: str) -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     result.filters |= {
-        name: getattr(literals, name)
+        name: getattr(c_literals, name)
         for name in (
             "comment",
             "float_literal",

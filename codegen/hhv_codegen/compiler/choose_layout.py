@@ -9,8 +9,8 @@ from decimal import ROUND_FLOOR, Context
 from typing import Literal
 
 from hhv_codegen.boards import BOARDS, Board, find_board
-from hhv_codegen.c.emit import MOST_NEAR_MODELS, Code
-from hhv_codegen.c.literals import identifier
+from hhv_codegen.c.emit import MAX_NEAR_MODELS, Code
+from hhv_codegen.c_literals import identifier
 from hhv_codegen.compiler.compiled import Compiled
 from hhv_codegen.errors import BudgetError, HhvError, InputError
 from hhv_codegen.integer.layouts import DENSE, LAYOUTS, MIXED, SIZE, SPEED, Layout
@@ -22,7 +22,7 @@ from hhv_codegen.model.terms import Forest
 __all__ = ["Compiled", "Options", "compile_model", "compile_models", "twin_for"]
 
 # With no board and no --optimize, larger forests become tables: compilers take minutes over that much code.
-_MOST_NODES_AS_CODE = 40_000
+_MAX_NODES_AS_CODE = 40_000
 # An estimate this far from the budget settles the question without running a compiler.
 _ESTIMATE_MARGIN = 1.4
 
@@ -55,7 +55,7 @@ def compile_models(
     if len(set(names)) < len(names):
         raise InputError(f"The models' names are not all different in C: {', '.join(names)}. Rename one.")
     ladders = [_ladder(model, name, options) for model, name in zip(models.values(), names, strict=True)]
-    if len(ladders) > MOST_NEAR_MODELS:
+    if len(ladders) > MAX_NEAR_MODELS:
         ladders = [
             (replace(step, code=replace(step.code, crowded=True)) for step in steps) for steps in ladders
         ]
@@ -131,7 +131,7 @@ def _layouts(model: Model, options: Options) -> list[Layout]:
     if options.optimize == "speed":
         return [SPEED]
     small = [SIZE, DENSE] if nodes else [SIZE]
-    if options.optimize == "size" or (options.board is None and nodes > _MOST_NODES_AS_CODE):
+    if options.optimize == "size" or (options.board is None and nodes > _MAX_NODES_AS_CODE):
         return small
     return [SPEED, MIXED, *small] if nodes else [SPEED, *small]
 
@@ -191,8 +191,10 @@ def _attainable(model: Model, layout: Layout, tolerance: float) -> str:
 def _too_large(chosen: list[Compiled], options: Options, board: Board, free: int) -> str:
     needed, reserved = sum(item.flash_bytes for item in chosen), board.flash_bytes - free
     own_budget = free == options.max_flash
-    room = f"the {board.name} has {free:,} free" + f" beside {reserved:,} of firmware" * bool(reserved)
-    subject = f"{' and '.join(item.name for item in chosen)} need{'s' * (len(chosen) == 1)}"
+    room = f"the {board.name} has {free:,} free"
+    if reserved:
+        room += f" beside {reserved:,} of firmware"
+    subject = f"{' and '.join(item.name for item in chosen)} {'needs' if len(chosen) == 1 else 'need'}"
     cures = []
     if options.backend == "m2cgen":
         cures.append("leave out --backend m2cgen, for far smaller code")

@@ -76,7 +76,7 @@ class Compiled:
             + 20 * len(self.code.tables)
             + 4 * _KNOWN_ANSWERS * (len(self.model.inputs) + 1)
         )
-        return flash_size.estimate(self.code, self.board) + self.self_test * self_test
+        return flash_size.estimate(self.code, self.board) + (self_test if self.self_test else 0)
 
     @property
     def stack_bytes(self) -> int:
@@ -91,10 +91,11 @@ class Compiled:
 
     @cached_property
     def _measured_bytes(self) -> int | None:
-        if flash_size.code_estimate(self.code) > flash_size.MOST_MEASURED_CODE_BYTES:
+        if flash_size.code_estimate(self.code) > flash_size.MAX_MEASURED_CODE_BYTES:
             return None
         entry_points = [f"{self.name}_predict{'_interval' if self.model.interval else ''}"]
-        entry_points += [f"{self.name}_self_test"] * self.self_test
+        if self.self_test:
+            entry_points.append(f"{self.name}_self_test")
         return flash_size.measure(self.name, self.source, self.header, entry_points, self.board)
 
     def _known_answers(self) -> Singles:

@@ -9,7 +9,7 @@ from hhv_codegen.boards import Board
 from hhv_codegen.c.emit import Code
 
 # More code than this fits no AVR, and takes long to compile.
-MOST_MEASURED_CODE_BYTES = 300_000
+MAX_MEASURED_CODE_BYTES = 300_000
 
 _COMPILERS = {
     "avr": ("avr-gcc", "avr-size", ["-mmcu={chip}"]),

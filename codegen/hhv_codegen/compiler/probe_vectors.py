@@ -4,7 +4,6 @@ import numpy as np
 
 from hhv_codegen.arrays import FLOAT32_MAX, Bools, Floats, Ints, Singles
 from hhv_codegen.errors import InputError
-from hhv_codegen.integer.input_checks import lower_guard
 from hhv_codegen.integer.trees.rearrange import in_preorder
 from hhv_codegen.integer.trees.threshold_grid import grid_of, node_boxes
 from hhv_codegen.model.model import Model
@@ -12,8 +11,8 @@ from hhv_codegen.model.status import Status
 from hhv_codegen.model.terms import LEAF, Forest
 
 # A forest with more leaves than these reach is only sampled.
-MOST_LEAF_VECTORS = 2000
-_MOST_BOXES = 4_000_000
+MAX_LEAF_VECTORS = 2000
+_MAX_BOXES = 4_000_000
 _BATCH = 64
 
 
@@ -28,7 +27,7 @@ def spread_vectors(model: Model, count: int, seed: int = 0) -> Singles:
 
 @np.errstate(all="ignore")
 def probe_vectors(model: Model, count: int = 200, seed: int = 0) -> Singles:
-    """At least `count` accepted rows, and some that must be refused."""
+    """At minimum `count` accepted rows, and some that must be refused."""
     random = np.random.default_rng(seed)
     spread = spread_vectors(model, count, seed)
     low, high = _usual_range(model, accepted=True)
@@ -42,7 +41,7 @@ def probe_vectors(model: Model, count: int = 200, seed: int = 0) -> Singles:
 
 def _usual_range(model: Model, accepted: bool = False) -> tuple[Floats, Floats]:
     """The trained or accepted range of each input; where that is unlimited, the neighbourhood of its thresholds."""
-    limits = lower_guard(model).limits.astype(np.float64)
+    limits = model.guard.limits.astype(np.float64)
     low, high = limits[:, :2].T.copy() if accepted else limits[:, 2:].T.copy()
     forests = [term for term in model.terms if isinstance(term, Forest)]
     for j in np.flatnonzero(np.maximum(-low, high) >= FLOAT32_MAX):
@@ -67,11 +66,14 @@ def _within_constraints(model: Model, rows: Floats, low: Floats, high: Floats) -
         if item.accepted and any(item.weights)
     ]
     for _ in range(30 * bool(binding)):
-        for weights, (least, most) in binding:
-            sums, inset = rows @ weights, min(most - least, np.abs(weights) @ np.abs(rows).max(axis=0)) / 100
+        for weights, (minimum, maximum) in binding:
+            sums, inset = (
+                rows @ weights,
+                min(maximum - minimum, np.abs(weights) @ np.abs(rows).max(axis=0)) / 100,
+            )
             # Each input takes a share of the correction in proportion to its room.
             direction = weights * (high - low) ** 2
-            shortfall = (np.clip(sums, least + inset, most - inset) - sums) / np.maximum(
+            shortfall = (np.clip(sums, minimum + inset, maximum - inset) - sums) / np.maximum(
                 direction @ weights, 1e-300
             )
             rows = np.clip(rows + shortfall[:, None] * direction, low, high)
@@ -88,7 +90,7 @@ def _edges(model: Model, spread: Singles) -> Singles:
     """One input at a time: at and just beyond the ends of its ranges, at both zeros, infinite, and NaN of each sign."""
     special = np.array([0.0, -0.0, np.inf, np.nan, -np.nan], np.float32)
     pieces = []
-    for j, limits in enumerate(lower_guard(model).limits):
+    for j, limits in enumerate(model.guard.limits):
         around = _neighbours(limits)
         values = np.concatenate([np.unique(np.concatenate([around[::2, :2], around[1::2, 1:]])), special])
         rows = spread[(j + np.arange(len(values))) % len(spread)]
@@ -118,15 +120,15 @@ def _ties(model: Model, forest: Forest, spread: Singles, random: np.random.Gener
 def _leaf_vectors(model: Model, forest: Forest, random: np.random.Generator) -> Singles:
     """Few rows that between them reach every leaf which a finite accepted input can."""
     inputs, grid = len(model.inputs), grid_of(forest)
-    if len(forest.feature) * len(grid.inputs) > _MOST_BOXES:
+    if len(forest.feature) * len(grid.inputs) > _MAX_BOXES:
         return np.empty((0, inputs), np.float32)
     first, after, _ = node_boxes(forest, grid)
-    least, most = lower_guard(model).limits[:, :2].T
+    minimum, maximum = model.guard.limits[:, :2].T
     usual_low, usual_high = _usual_range(model, accepted=True)
     unreached = (forest.feature == LEAF) & (first < after).all(axis=1)
     attempts = np.zeros(len(unreached), np.int64)
     chosen = [np.empty((0, inputs), np.float32)]
-    while sum(map(len, chosen)) < MOST_LEAF_VECTORS and len(
+    while sum(map(len, chosen)) < MAX_LEAF_VECTORS and len(
         open_leaves := np.flatnonzero(unreached & (attempts < 3))
     ):
         targets = random.permutation(open_leaves)[:_BATCH]
@@ -136,10 +138,10 @@ def _leaf_vectors(model: Model, forest: Forest, random: np.random.Generator) -> 
         for axis, (j, thresholds) in enumerate(zip(grid.inputs, grid.thresholds, strict=True)):
             starts = np.clip(
                 np.append(min(usual_low[j], thresholds[0]), _neighbours(thresholds.astype(np.float32))[:, 2]),
-                least[j],
-                most[j],
+                minimum[j],
+                maximum[j],
             )
-            ends = np.clip(np.append(thresholds, max(usual_high[j], starts[-1])), least[j], most[j])
+            ends = np.clip(np.append(thresholds, max(usual_high[j], starts[-1])), minimum[j], maximum[j])
             low[:, j], high[:, j] = starts[first[targets, axis]], ends[after[targets, axis] - 1]
             ranks = random.integers(first[targets, axis], after[targets, axis])
             rows[:, j] = (starts[ranks] + ends[ranks]) / 2

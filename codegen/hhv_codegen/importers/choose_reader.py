@@ -8,7 +8,7 @@ import numpy as np
 
 from hhv_codegen.errors import InputError
 from hhv_codegen.importers import sklearn_models, xgboost_models
-from hhv_codegen.importers.imported_terms import Source, name_of, unsupported
+from hhv_codegen.importers.imported_terms import ImportedTerms, name_of, unsupported
 from hhv_codegen.model.terms import Forest, Term
 
 _SUPPORTED = (
@@ -37,7 +37,7 @@ def terms_of(estimator: Any) -> tuple[Term, ...]:
     return read_estimator(estimator).terms
 
 
-def read_estimator(estimator: Any) -> Source:
+def read_estimator(estimator: Any) -> ImportedTerms:
     name = name_of(estimator)
     library = getattr(getattr(type(estimator), "predict", None), "__module__", "").partition(".")[0]
     if library == "xgboost" and not hasattr(estimator, "fit"):
@@ -61,52 +61,54 @@ def read_estimator(estimator: Any) -> Source:
 
     names = tuple(getattr(estimator, "feature_names_in_", ())) or None
     if hasattr(estimator, "terms_"):
-        return Source(tuple(estimator.terms_), estimator.n_features_in_, name, names)
+        return ImportedTerms(tuple(estimator.terms_), estimator.n_features_in_, name, names)
     # A subclass with a predict method of its own is not the model that its attributes describe.
     for kind in type(estimator).__mro__ if library == "sklearn" else ():
         if kind.__name__ in _COMPOSITES:
-            source = _COMPOSITES[kind.__name__](estimator)
-            return replace(source, input_names=names or source.input_names)
+            imported = _COMPOSITES[kind.__name__](estimator)
+            return replace(imported, input_names=names or imported.input_names)
         if kind.__name__ in _READERS:
             term = _READERS[kind.__name__](estimator)
             accepts_missing = isinstance(term, Forest) and get_tags(estimator).input_tags.allow_nan
-            return Source((term,), estimator.n_features_in_, f"scikit-learn {name}", names, accepts_missing)
+            return ImportedTerms(
+                (term,), estimator.n_features_in_, f"scikit-learn {name}", names, accepts_missing
+            )
     raise unsupported(name, _SUPPORTED)
 
 
-def _read_pipeline(pipeline: Any) -> Source:
+def _read_pipeline(pipeline: Any) -> ImportedTerms:
     from hhv_codegen.importers.transformers import behind
 
-    source = read_estimator(pipeline.steps[-1][1])
+    imported = read_estimator(pipeline.steps[-1][1])
     for _, step in reversed(pipeline.steps[:-1]):
-        source = behind(step, source)
-    return source
+        imported = behind(step, imported)
+    return imported
 
 
-def _read_transformed_target(wrapper: Any) -> Source:
+def _read_transformed_target(wrapper: Any) -> ImportedTerms:
     from hhv_codegen.importers.transformers import with_target_restored
 
     return with_target_restored(wrapper.transformer_, read_estimator(wrapper.regressor_))
 
 
-def _read_gradient_booster(booster: Any) -> Source:
+def _read_gradient_booster(booster: Any) -> ImportedTerms:
     forest = sklearn_models.sum_of_trees(booster.estimators_[:, 0], booster.learning_rate)
-    source = Source((forest,), booster.n_features_in_, f"scikit-learn {name_of(booster)}")
+    imported = ImportedTerms((forest,), booster.n_features_in_, f"scikit-learn {name_of(booster)}")
     if booster.init_ == "zero":
-        return source
+        return imported
     if name_of(booster.init_) == "DummyRegressor":
-        return source.scaled(1.0, float(booster.init_.constant_.item()))
-    return replace(source, terms=(*terms_of(booster.init_), forest))
+        return imported.scaled(1.0, float(booster.init_.constant_.item()))
+    return replace(imported, terms=(*terms_of(booster.init_), forest))
 
 
-def _read_vote(vote: Any) -> Source:
+def _read_vote(vote: Any) -> ImportedTerms:
     weights = np.ones(len(vote.estimators)) if vote.weights is None else np.array(vote.weights, np.float64)
     weights = weights[[member != "drop" for _, member in vote.estimators]]
     parts = [
         read_estimator(member).scaled(weight / weights.sum())
         for member, weight in zip(vote.estimators_, weights, strict=True)
     ]
-    return Source(
+    return ImportedTerms(
         terms=tuple(term for part in parts for term in part.terms),
         input_count=parts[0].input_count,
         description=f"scikit-learn {name_of(vote)}",
@@ -114,13 +116,13 @@ def _read_vote(vote: Any) -> Source:
     )
 
 
-def _read_search(search: Any) -> Source:
+def _read_search(search: Any) -> ImportedTerms:
     if not hasattr(search, "best_estimator_"):
         raise unsupported(f"{name_of(search)} with refit=False", "it holds no fitted model")
     return read_estimator(search.best_estimator_)
 
 
-_COMPOSITES: dict[str, Callable[[Any], Source]] = {
+_COMPOSITES: dict[str, Callable[[Any], ImportedTerms]] = {
     "Pipeline": _read_pipeline,
     "TransformedTargetRegressor": _read_transformed_target,
     "GradientBoostingRegressor": _read_gradient_booster,

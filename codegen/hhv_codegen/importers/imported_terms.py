@@ -13,19 +13,19 @@ from hhv_codegen.model.terms import Forest, Term
 
 
 @dataclass(frozen=True)
-class Source:
+class ImportedTerms:
     terms: tuple[Term, ...]
     input_count: int
     description: str
     input_names: tuple[str, ...] | None = None
     accepts_missing: bool = False
 
-    def scaled(self, gain: float, offset: float = 0.0) -> "Source":
+    def scaled(self, gain: float, offset: float = 0.0) -> "ImportedTerms":
         first, *rest = self.terms
         terms = fold_output(first, gain, offset), *(fold_output(term, gain) for term in rest)
         return replace(self, terms=terms)
 
-    def named(self, names: Sequence[str]) -> "Source":
+    def named(self, names: Sequence[str]) -> "ImportedTerms":
         if self.input_names not in (None, tuple(names)):
             raise InputError(f"The model names its own inputs: {', '.join(self.input_names or ())}.")
         if not len(names) == len(set(names) - {""}) == self.input_count:

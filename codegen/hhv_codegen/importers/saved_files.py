@@ -5,14 +5,14 @@ from pathlib import Path
 
 from hhv_codegen.errors import InputError
 from hhv_codegen.importers import ubjson, xgboost_models
-from hhv_codegen.importers.imported_terms import Source
+from hhv_codegen.importers.imported_terms import ImportedTerms
 from hhv_codegen.model.model import Model
 from hhv_codegen.model_file import model_from_document, read_model_bytes
 
 _PICKLE_START = b"\x80"
 
 
-def read_saved(path: str | Path) -> Model | Source:
+def read_saved(path: str | Path) -> Model | ImportedTerms:
     """An hhvkit model file, or a model that XGBoost saved as JSON or UBJSON."""
     content = read_model_bytes(path)
     if content.startswith(_PICKLE_START):

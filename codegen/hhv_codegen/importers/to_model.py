@@ -13,9 +13,10 @@ from msgspec.structs import astuple, replace
 from hhv_codegen.arrays import FLOAT32_MAX, Singles
 from hhv_codegen.errors import InputError
 from hhv_codegen.importers.choose_reader import read_estimator
-from hhv_codegen.importers.imported_terms import Source, name_of, unsupported
+from hhv_codegen.importers.imported_terms import ImportedTerms, name_of, unsupported
 from hhv_codegen.importers.saved_files import read_saved
 from hhv_codegen.model.model import Input, Model, Range, Target, widened
+from hhv_codegen.model.rows import as_rows, column_names
 from hhv_codegen.model.terms import Forest
 
 _EVERY_FINITE_VALUE = (-FLOAT32_MAX, FLOAT32_MAX)
@@ -37,23 +38,23 @@ def import_model(estimator: Any, data: Any = None) -> Model:
     found = read_saved(estimator) if is_path else estimator
     if isinstance(found, Model):
         return found
-    source = found if is_path else read_estimator(estimator)
-    model = model_of(source, data)
+    imported = found if is_path else read_estimator(estimator)
+    model = model_of(imported, data)
     if hasattr(estimator, "fit"):
-        _check_against(estimator, source, model)
+        _check_against(estimator, imported, model)
     return model
 
 
-def model_of(source: Source, data: Any = None) -> Model:
-    if not all(map(_is_finite, source.terms)):
-        raise unsupported(source.description, "some of its parameters are not finite numbers")
-    only_trees = all(isinstance(term, Forest) and term.slopes is None for term in source.terms)
+def model_of(imported: ImportedTerms, data: Any = None) -> Model:
+    if not all(map(_is_finite, imported.terms)):
+        raise unsupported(imported.description, "some of its parameters are not finite numbers")
+    only_trees = all(isinstance(term, Forest) and term.slopes is None for term in imported.terms)
     if data is None and not only_trees:
         raise InputError(
-            f"This model ({source.description}) needs the range of each input, to choose its fixed-point "
+            f"This model ({imported.description}) needs the range of each input, to choose its fixed-point "
             "scales. Give the training rows: --data FILE, or data=X in Python."
         )
-    names, rows = _named_rows(source, data)
+    names, rows = _named_rows(imported, data)
     ranges = [None if rows is None else _range_of(rows[:, j], name) for j, name in enumerate(names)]
     inputs = []
     for name, trained in zip(names, ranges, strict=True):
@@ -65,12 +66,12 @@ def model_of(source: Source, data: Any = None) -> Model:
         target=Target(name="y"),
         inputs=tuple(inputs),
         tolerance=1.0,
-        accepts_missing=source.accepts_missing and only_trees,
-        description=source.description,
+        accepts_missing=imported.accepts_missing and only_trees,
+        description=imported.description,
         provenance={} if rows is None or None in ranges else {"input_means": _means(rows)},
-        terms=source.terms,
+        terms=imported.terms,
     )
-    return replace(model, tolerance=_default_tolerance(source, model, rows))
+    return replace(model, tolerance=_default_tolerance(imported, model, rows))
 
 
 def _is_finite(parameter: Any) -> bool:
@@ -81,28 +82,15 @@ def _is_finite(parameter: Any) -> bool:
     return parameter is None or isinstance(parameter, str) or bool(np.isfinite(parameter).all())
 
 
-def _named_rows(source: Source, data: Any) -> tuple[Sequence[str], Singles | None]:
-    names = source.input_names or tuple(f"x{j}" for j in range(source.input_count))
+def _named_rows(imported: ImportedTerms, data: Any) -> tuple[Sequence[str], Singles | None]:
+    numbered = tuple(f"x{j}" for j in range(imported.input_count))
+    names = imported.input_names or column_names(data) or numbered
     if data is None:
         return names, None
-    try:
-        if hasattr(data, "columns") or hasattr(data, "keys"):
-            labels = list(data.columns if hasattr(data, "columns") else data.keys())
-            if any(isinstance(label, str) for label in labels):
-                names = source.input_names or tuple(map(str, labels))
-                by_name = {str(label): label for label in labels}
-                if absent := [name for name in names if name not in by_name]:
-                    listed = ", ".join(map(repr, absent))
-                    raise InputError(f"The data has no column {listed}, which the model needs.")
-                labels = [by_name[name] for name in names]
-            data = np.column_stack([np.asarray(data[label], np.float64) for label in labels])
-        with np.errstate(over="ignore"):
-            rows = np.asarray(data, np.float32)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"The data must be a dense table of numbers ({error}).") from error
-    if rows.ndim != 2 or rows.shape[1] != source.input_count or not len(rows):
+    rows = as_rows(data, names)
+    if len(names) != imported.input_count or not len(rows):
         raise InputError(
-            f"The model has {source.input_count} inputs, so the data must be rows of {source.input_count} "
+            f"The model has {imported.input_count} inputs, so the data must be rows of {imported.input_count} "
             f"numbers. Its shape is {rows.shape}."
         )
     return names, rows
@@ -120,7 +108,7 @@ def _means(rows: Singles) -> list[float]:
     return [float(f"{mean:.5g}") for mean in np.nanmean(rows.astype(np.float64), axis=0)]
 
 
-def _sample(source: Source, model: Model) -> Singles:
+def _sample(imported: ImportedTerms, model: Model) -> Singles:
     """Rows over the accepted range or, where that is every finite value, on both sides of the thresholds."""
     # The legacy generator's stream is frozen, and the tolerance that comes of it is part of the model's id.
     shares = np.random.RandomState(0).random_sample((len(model.inputs), _SAMPLES))
@@ -130,7 +118,7 @@ def _sample(source: Source, model: Model) -> Singles:
         if item.accepted != _EVERY_FINITE_VALUE:
             columns.append(low + (high - low) * np.clip(1.2 * shares[j] - 0.1, 0, 1))
             continue
-        below = source.thresholds(j)
+        below = imported.thresholds(j)
         sides = np.concatenate(
             [below, np.nextafter(below, np.float32(np.inf)), np.zeros(int(not len(below)))]
         )
@@ -138,8 +126,8 @@ def _sample(source: Source, model: Model) -> Singles:
     return np.column_stack(columns).astype(np.float32)
 
 
-def _default_tolerance(source: Source, model: Model, rows: Singles | None) -> float:
-    everywhere = model.reference(_sample(source, model))
+def _default_tolerance(imported: ImportedTerms, model: Model, rows: Singles | None) -> float:
+    everywhere = model.reference(_sample(imported, model))
     seen = everywhere if rows is None else model.reference(rows[:: 1 + len(rows) // (10 * _SAMPLES)])
     seen = seen[np.isfinite(seen)]
     largest = float(np.abs(np.concatenate([everywhere, seen])).max())
@@ -154,9 +142,9 @@ def _default_tolerance(source: Source, model: Model, rows: Singles | None) -> fl
     return float(f"{math.floor(tolerance / 10.0**exponent)}e{exponent}")
 
 
-def _check_against(estimator: Any, source: Source, model: Model) -> None:
+def _check_against(estimator: Any, imported: ImportedTerms, model: Model) -> None:
     """A last defence against a setting, or a later version of a library, that the readers do not know."""
-    rows = _sample(source, model)[:200]
+    rows = _sample(imported, model)[:200]
     has_trees = any(isinstance(term, Forest) for term in model.terms)
     with warnings.catch_warnings(action="ignore"):
         try:

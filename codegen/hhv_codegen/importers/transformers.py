@@ -17,7 +17,7 @@ from sklearn.preprocessing import (
 )
 
 from hhv_codegen.arrays import Floats, Singles
-from hhv_codegen.importers.imported_terms import Source, name_of, unsupported
+from hhv_codegen.importers.imported_terms import ImportedTerms, name_of, unsupported
 from hhv_codegen.importers.join_trees import pull_back
 from hhv_codegen.model.affine_folding import fold_inputs
 from hhv_codegen.model.terms import Forest, Linear, Polynomial, Term
@@ -78,22 +78,22 @@ def _behind_powers(term: Term, expansion: Any) -> Term:
     )
 
 
-def behind(transformer: Any, source: Source) -> Source:
-    """The regressor `source`, fed through `transformer`."""
+def behind(transformer: Any, imported: ImportedTerms) -> ImportedTerms:
+    """The regressor `imported`, fed through `transformer`."""
     for step in reversed(_steps(transformer)):
         fold = _behind_powers if type(step) is PolynomialFeatures else _behind_scaler
-        source = replace(
-            source,
-            terms=tuple(fold(term, step) for term in source.terms),
+        imported = replace(
+            imported,
+            terms=tuple(fold(term, step) for term in imported.terms),
             input_count=step.n_features_in_,
             input_names=tuple(getattr(step, "feature_names_in_", ())) or None,
         )
-    return source
+    return imported
 
 
-def with_target_restored(transformer: Any, source: Source) -> Source:
-    """The regressor `source`, which was fitted to targets that had been through `transformer`."""
+def with_target_restored(transformer: Any, imported: ImportedTerms) -> ImportedTerms:
+    """The regressor `imported`, which was fitted to targets that had been through `transformer`."""
     for step in reversed(_steps(transformer)):
         (gain,), (offset,) = _affine_map(step, "target transformer")
-        source = source.scaled(1 / gain, -offset / gain)
-    return source
+        imported = imported.scaled(1 / gain, -offset / gain)
+    return imported

@@ -8,7 +8,7 @@ import numpy as np
 
 from hhv_codegen.arrays import Floats
 from hhv_codegen.errors import InputError
-from hhv_codegen.importers.imported_terms import Source, name_of, unsupported
+from hhv_codegen.importers.imported_terms import ImportedTerms, name_of, unsupported
 from hhv_codegen.importers.join_trees import Tree, forest_of
 from hhv_codegen.model.terms import Linear, Term
 
@@ -24,7 +24,7 @@ _IDENTITY_OBJECTIVES = {
 }
 
 
-def read_estimator(estimator: Any) -> Source:
+def read_estimator(estimator: Any) -> ImportedTerms:
     """A Booster or one of XGBoost's scikit-learn estimators."""
     missing = getattr(estimator, "missing", None)
     if missing is not None and not math.isnan(missing):
@@ -39,7 +39,7 @@ def read_estimator(estimator: Any) -> Source:
     return read_document(json.loads(saved), "The XGBoost model")
 
 
-def read_document(document: Any, origin: str) -> Source:
+def read_document(document: Any, origin: str) -> ImportedTerms:
     try:
         return _read_learner(document["learner"])
     except (KeyError, IndexError, TypeError, ValueError, AttributeError, OverflowError) as error:
@@ -50,7 +50,7 @@ def _singles(values: Any) -> Floats:
     return np.array(values, np.float32).astype(np.float64)
 
 
-def _read_learner(learner: dict[str, Any]) -> Source:
+def _read_learner(learner: dict[str, Any]) -> ImportedTerms:
     parameters, objective = learner["learner_model_param"], learner["objective"]["name"]
     if objective not in _IDENTITY_OBJECTIVES:
         kind = {"binary": "a classifier", "multi": "a classifier", "rank": "a ranker"}
@@ -73,7 +73,7 @@ def _read_learner(learner: dict[str, Any]) -> Source:
     if booster["name"] == "gblinear":
         weights = _singles(booster["model"]["weights"]).reshape(input_count + 1)
         term = Linear(intercept=intercept + float(weights[-1]), weights=weights[:-1])
-        return Source((term,), input_count, "XGBoost linear booster", names or None)
+        return ImportedTerms((term,), input_count, "XGBoost linear booster", names or None)
 
     model = booster.get("gbtree", booster)["model"]
     stored = model["trees"]
@@ -82,7 +82,7 @@ def _read_learner(learner: dict[str, Any]) -> Source:
     count = _trees_that_count(model, learner.get("attributes", {}).get("best_iteration"))
     term = forest_of([_read_tree(stored[i], weights[i], input_count) for i in range(count)], intercept)
     stopped = f" (up to the best iteration, of {len(stored)} fitted)" if count < len(stored) else ""
-    return Source((term,), input_count, f"XGBoost, {count} trees{stopped}", names or None, True)
+    return ImportedTerms((term,), input_count, f"XGBoost, {count} trees{stopped}", names or None, True)
 
 
 def _trees_that_count(model: dict[str, Any], best_iteration: str | None) -> int:

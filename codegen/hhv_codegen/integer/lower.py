@@ -10,21 +10,21 @@ import numpy as np
 
 from hhv_codegen.arrays import Floats
 from hhv_codegen.errors import BudgetError, UnsupportedModelError
-from hhv_codegen.integer.float_bits import SIGNIFICAND_BITS
-from hhv_codegen.integer.input_checks import Guard, lower_guard
+from hhv_codegen.fixed_point.float_bits import SIGNIFICAND_BITS
+from hhv_codegen.fixed_point.inputs import FixedInputs, lower_inputs
+from hhv_codegen.fixed_point.words import WIDTHS, ScaleTooFineError
 from hhv_codegen.integer.layouts import Layout
 from hhv_codegen.integer.program import Part, Program
-from hhv_codegen.integer.smooth.inputs import FixedInputs, lower_inputs
 from hhv_codegen.integer.smooth.kernel import kernel_span, lower_kernel
 from hhv_codegen.integer.smooth.linear_leaves import linear_leaves_span, lower_linear_leaves
 from hhv_codegen.integer.smooth.network import lower_network, network_span
+from hhv_codegen.integer.smooth.part_spec import PartSpec
 from hhv_codegen.integer.smooth.products import ProductTerm, lower_products, products_span
-from hhv_codegen.integer.smooth.request import Request
-from hhv_codegen.integer.smooth.words import WIDTHS, ScaleTooFineError
 from hhv_codegen.integer.trees.branches import Branches
 from hhv_codegen.integer.trees.packed import Bits, Nodes, widest_first
 from hhv_codegen.integer.trees.rearrange import joined, leaf_ranges, merged, with_small_trees
 from hhv_codegen.integer.trees.round_leaves import IntegerLeaves, round_leaves
+from hhv_codegen.model.input_checks import Guard
 from hhv_codegen.model.model import Model
 from hhv_codegen.model.terms import Forest, KernelSum, Linear, Network, Term
 
@@ -41,13 +41,13 @@ class ToleranceError(BudgetError):
 class _Smooth(NamedTuple):
     label: str
     span: tuple[float, float]
-    lower: Callable[[Request], Part]
+    lower: Callable[[PartSpec], Part]
 
 
 @np.errstate(under="ignore")
 def lower(model: Model, layout: Layout, tolerance: float, leaf_scale: int | None = None) -> Program:
     """`leaf_scale` repeats the choice of an earlier run without its search."""
-    guard = lower_guard(model)
+    guard = model.guard
     constant, forest, smooth = _gather(model.terms, *guard.limits[:, :2].T.astype(np.float64))
     if model.accepts_missing and (smooth or model.constraints):
         raise UnsupportedModelError("Only trees with constant leaves can take missing values.")
@@ -161,7 +161,7 @@ def _lower_smooth(
             )
             item = smooth[len(parts)]
             try:
-                parts.append(item.lower(Request(item.label, inputs, scale, share, layout.unrolled)))
+                parts.append(item.lower(PartSpec(item.label, inputs, scale, share, layout.unrolled)))
             except ScaleTooFineError as too_fine:
                 parts, scale = [], scale - too_fine.bits
         if sum(part.error for part in parts) <= allowance:

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hhv_codegen.arrays import Ints, Singles
-from hhv_codegen.integer.constant_arrays import Table
-from hhv_codegen.integer.float_bits import as_int32, to_float
-from hhv_codegen.integer.input_checks import Guard
+from hhv_codegen.fixed_point.constant_arrays import ConstantArray
+from hhv_codegen.fixed_point.float_bits import as_int32, to_float
+from hhv_codegen.fixed_point.inputs import FixedInputs
 from hhv_codegen.integer.layouts import Layout
-from hhv_codegen.integer.smooth.inputs import FixedInputs
 from hhv_codegen.integer.smooth.products import ProductSum
 from hhv_codegen.integer.trees.base import Walk
+from hhv_codegen.model.input_checks import Guard
 from hhv_codegen.model.model import Model
 from hhv_codegen.model.status import Status
 
@@ -30,7 +30,7 @@ class Part(Protocol):
         """A proven limit on |share − the terms that it stands for|, in the output's unit."""
 
     @property
-    def tables(self) -> list[Table]: ...
+    def tables(self) -> list[ConstantArray]: ...
 
     @property
     def code_bytes(self) -> float:

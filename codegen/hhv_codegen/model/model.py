@@ -7,53 +7,21 @@ from typing import Any, get_args
 
 import msgspec
 import numpy as np
-from msgspec import Struct
 from numpy.typing import ArrayLike, NDArray
 
 from hhv_codegen.arrays import Floats, Ints, Singles
-from hhv_codegen.errors import InputError
+from hhv_codegen.model.input_checks import Guard, lower_guard
+from hhv_codegen.model.records import Constraint, Input, Interval, Range, Record, Target
+from hhv_codegen.model.rows import as_rows
 from hhv_codegen.model.status import Status
 from hhv_codegen.model.terms import Term
 
-Range = tuple[float, float]
+__all__ = ["Constraint", "Input", "Interval", "Model", "Range", "Target", "widened"]
 
 _encode = msgspec.json.Encoder(enc_hook=lambda numpy_value: numpy_value.tolist()).encode
 
 
-class _Record(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
-    """Defaults stay out of the file, so a field added later leaves the ids of older models as they are."""
-
-
-class Input(_Record, frozen=True, kw_only=True):
-    name: str
-    unit: str = ""
-    accepted: Range
-    trained: Range | None = None
-
-
-class Constraint(_Record, frozen=True, kw_only=True):
-    """Limits on Σ weights[j] · x[j]: unusable outside `accepted`, and unlike the training data outside `trained`."""
-
-    name: str
-    weights: tuple[float, ...]
-    accepted: Range | None = None
-    trained: Range | None = None
-
-
-class Target(_Record, frozen=True, kw_only=True):
-    name: str
-    unit: str = ""
-    basis: str = ""
-
-
-class Interval(_Record, frozen=True, kw_only=True):
-    """The prediction ± `half_width` holds the true value with probability `level`."""
-
-    level: float
-    half_width: float
-
-
-class Model(_Record, frozen=True, kw_only=True, eq=False, dict=True):
+class Model(Record, frozen=True, kw_only=True, eq=False, dict=True):
     target: Target
     inputs: tuple[Input, ...]
     constraints: tuple[Constraint, ...] = ()
@@ -62,8 +30,8 @@ class Model(_Record, frozen=True, kw_only=True, eq=False, dict=True):
     # True for an imported forest, where NaN takes each split's learned direction.
     accepts_missing: bool = False
     description: str = ""
-    metrics: dict[str, Any] = {}
-    provenance: dict[str, Any] = {}
+    metrics: dict[str, Any] = msgspec.field(default_factory=dict)
+    provenance: dict[str, Any] = msgspec.field(default_factory=dict)
     terms: tuple[Term, ...]
 
     @property
@@ -76,6 +44,10 @@ class Model(_Record, frozen=True, kw_only=True, eq=False, dict=True):
         canonical = json.dumps(self.to_builtins(), sort_keys=True, separators=(",", ":"))
         return hashlib.sha256(canonical.encode()).hexdigest()[:16]
 
+    @cached_property
+    def guard(self) -> Guard:
+        return lower_guard(self.inputs, self.constraints, self.accepts_missing)
+
     def to_builtins(self) -> dict[str, Any]:
         """The content as it reads back from a file, so that 1 and 1.0, or a NumPy scalar, give one id."""
         content: dict[str, Any] = json.loads(_encode(Model.from_builtins(json.loads(_encode(self)))))
@@ -87,20 +59,7 @@ class Model(_Record, frozen=True, kw_only=True, eq=False, dict=True):
 
     def rows(self, x: ArrayLike) -> Singles:
         """`x` as a device receives it: float32 rows in the order of `inputs`. A data frame is matched by name."""
-        if hasattr(x, "columns") and any(isinstance(column, str) for column in x.columns):
-            if absent := [name for name in self.input_names if name not in x.columns]:
-                raise InputError(
-                    f"The data has no column {', '.join(map(repr, absent))}, which the model needs."
-                )
-            x = x[list(self.input_names)]  # type: ignore[index]
-        with np.errstate(all="ignore"):
-            matrix = np.atleast_2d(np.asarray(x, dtype=np.float32))
-        if matrix.ndim != 2 or matrix.shape[1] != len(self.inputs):
-            names = ", ".join(self.input_names)
-            raise InputError(
-                f"The model takes rows of {len(self.inputs)} inputs ({names}), not {matrix.shape[-1]}."
-            )
-        return matrix
+        return as_rows(x, self.input_names)
 
     def reference(self, x: ArrayLike) -> Floats:
         """The sum of the terms, whether or not the model accepts these inputs."""
@@ -110,9 +69,7 @@ class Model(_Record, frozen=True, kw_only=True, eq=False, dict=True):
 
     def status(self, x: ArrayLike) -> Ints:
         """Each row's `Status`, decided exactly as a device decides it."""
-        from hhv_codegen.integer.input_checks import lower_guard
-
-        return lower_guard(self).status(self.rows(x))
+        return self.guard.status(self.rows(x))
 
     def predict(self, x: ArrayLike) -> Floats:
         """The reference, with NaN for each row that the model does not accept."""

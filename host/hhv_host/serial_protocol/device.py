@@ -4,13 +4,13 @@ import struct
 import zlib
 from typing import Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from hhv_codegen.arrays import Singles
 from hhv_codegen.errors import DeviceError, InputError
 from hhv_codegen.integer.program import Answers
 from hhv_codegen.model.model import Model
+from hhv_codegen.model.rows import as_rows
 from hhv_host.client import Answer, Description, DeviceModel, LineSettings
 from hhv_host.serial_protocol.exchange import BAUD, MAX_FRAME, Link
 from hhv_host.serial_protocol.frames import request_frame
@@ -84,19 +84,8 @@ class Device:
         `model` may be left out where the device holds only one. A data frame is matched by name.
         """
         held = find_model(self.description, model)
-        if hasattr(x, "columns"):
-            names = model.input_names if isinstance(model, Model) else held.inputs
-            if absent := [name for name in names if name not in x.columns]:
-                raise InputError(
-                    f"The data has no column {', '.join(map(repr, absent))}, which the model needs."
-                )
-            x = x[list(names)]  # type: ignore[index]
-        rows = np.atleast_2d(np.asarray(x, dtype=np.float32))
-        if rows.ndim != 2 or rows.shape[1] != len(held.inputs):
-            raise InputError(
-                f"{held.name} takes rows of {len(held.inputs)} inputs ({', '.join(held.inputs)})."
-            )
-        return poll(self, held, rows)[0]
+        names = model.input_names if isinstance(model, Model) else held.inputs
+        return poll(self, held, as_rows(x, names))[0]
 
     def answer(self, index: int, row: Singles) -> Answer:
         """One prediction, with the time that it took."""

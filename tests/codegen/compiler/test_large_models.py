@@ -12,7 +12,7 @@ from xgboost import XGBRegressor
 from hhv_codegen.compiler.choose_layout import Options, compile_model
 from hhv_codegen.errors import BudgetError
 from hhv_codegen.importers import import_model
-from hhv_codegen.importers.imported_terms import Source
+from hhv_codegen.importers.imported_terms import ImportedTerms
 from hhv_codegen.importers.join_trees import Tree, forest_of
 from hhv_codegen.importers.to_model import model_of
 from hhv_codegen.model.terms import KernelSum, Network
@@ -26,7 +26,9 @@ UNOPTIMISED = "-O0", *STRICT_C
 
 
 def model_of_trees(trees, input_count):
-    return model_of(Source((forest_of(trees, 20.0),), input_count, "synthetic trees", accepts_missing=True))
+    return model_of(
+        ImportedTerms((forest_of(trees, 20.0),), input_count, "synthetic trees", accepts_missing=True)
+    )
 
 
 def drawn_forest(trees, depth, input_count=4, grid=100):
@@ -108,7 +110,7 @@ def test_3000_support_vectors_on_a_mega(layout):
     random = np.random.default_rng(0)
     centres = random.normal(size=(3000, 8))
     term = KernelSum(intercept=3.0, weights=random.normal(size=3000), centres=centres, gammas=np.full(8, 0.1))
-    model = model_of(Source((term,), 8, "synthetic kernels"), centres)
+    model = model_of(ImportedTerms((term,), 8, "synthetic kernels"), centres)
     compiled = compile_model(model, "kernels", Options(board="mega", optimize=layout))
     assert (
         np.abs(compiled.twin.run(centres[:50]).value - model.reference(centres[:50])).max()
@@ -138,7 +140,7 @@ def wide_network(neurons):
     term = Network(
         intercept=0.0, weights=(weights,), biases=(biases,), activation="tanh", output_weights=output
     )
-    return model_of(Source((term,), 2, "synthetic network"), random.normal(size=(20, 2)))
+    return model_of(ImportedTerms((term,), 2, "synthetic network"), random.normal(size=(20, 2)))
 
 
 def test_a_model_whose_stack_would_overflow_is_refused():

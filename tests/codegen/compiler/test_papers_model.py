@@ -2,10 +2,11 @@
 
 import pandas as pd
 import pytest
+from xgboost import XGBRegressor
 
-from benchmarks.generated_c.cases import CASES, COAL_FILE
 from hhv_host.virtual import start_board
 from tests.support import hhv_json, measured, require
+from tests.support.papers import COAL_BOOSTING, COAL_FILE
 
 
 @pytest.mark.parametrize(("board", "tolerance"), [("uno", 0.1), ("mega", 0.01)])
@@ -13,7 +14,8 @@ def test_it_fits_and_verifies(board, tolerance, tmp_path):
     require("avr-gcc", "avrdude")
     data, path = measured(COAL_FILE), tmp_path / "paper.json"
     table = pd.read_csv(data)
-    CASES["xgb-864x5"].make(None).fit(table[list("CHNS")], table["HHV"]).save_model(path)
+    regressor = XGBRegressor(n_estimators=864, max_depth=5, n_jobs=1, **COAL_BOOSTING)
+    regressor.fit(table[list("CHNS")], table["HHV"]).save_model(path)
     with start_board(board) as running:
         options = "--board", board, "--optimize", "size", "--tolerance", tolerance
         assert hhv_json("flash", path, "--port", running.port, *options)["passed"]

@@ -94,7 +94,7 @@ def test_other_models_accept_a_quarter_more_than_the_data_and_need_data():
     assert (model.status(x) == Status.OK).all()
     for data, message in [
         (None, "needs the range of each input"),
-        (x[:, :3], "rows of 4 numbers"),
+        (x[:, :3], "rows of 4 inputs"),
         (x[:0], "rows of 4 numbers"),
         (x * [1, np.nan, 1, 1], "no value for the input 'x1'"),
         (x * [1, 1e60, 1, 1], "too large"),

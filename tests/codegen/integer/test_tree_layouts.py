@@ -10,7 +10,7 @@ import pytest
 from hhv_codegen.boards import find_board
 from hhv_codegen.c.emit import Code
 from hhv_codegen.compiler.compiled import Compiled
-from hhv_codegen.importers.imported_terms import Source
+from hhv_codegen.importers.imported_terms import ImportedTerms
 from hhv_codegen.importers.join_trees import forest_of
 from hhv_codegen.importers.to_model import model_of
 from hhv_codegen.integer.layouts import LAYOUTS
@@ -38,7 +38,7 @@ def forest_and_cells(seed):
     random = np.random.default_rng(seed)
     count, accepts_missing = 1 + seed % 3, seed % 2 == 0
     trees = [tree(random, count, random.integers(1, 6), 0.9, STEPS) for _ in range(120)]
-    model = model_of(Source((forest_of(trees, 5.0),), count, "synthetic trees", None, accepts_missing))
+    model = model_of(ImportedTerms((forest_of(trees, 5.0),), count, "synthetic trees", None, accepts_missing))
     values = [*(np.arange(-STEPS - 1, STEPS + 1) + 0.5) / STEPS, *[np.nan] * accepts_missing]
     return model, np.array(list(itertools.product(values, repeat=count)), np.float32)
 

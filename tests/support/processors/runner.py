@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 
 from hhv_codegen.arrays import Ints, Singles
 from hhv_codegen.errors import ToolError
-from tests.support.processors.table import HERE, TARGETS, Target
+from tests.support.processors.processors import HERE, PROCESSORS, Processor
 
 _SECTIONS = "-ffunction-sections", "-fdata-sections"
 _ANSWER = np.dtype([("status", "<i4"), ("out", "<f4", 3), ("ticks", "<u4"), ("clock_overhead", "<u4")])
@@ -87,7 +87,7 @@ def _avr_simulator() -> Path:
     return folder / "simulator"
 
 
-def _link(target: Target, inputs: Sequence[str | Path], folder: Path) -> tuple[int, int]:
+def _link(target: Processor, inputs: Sequence[str | Path], folder: Path) -> tuple[int, int]:
     """Link program.elf, and return its bytes of flash and of static RAM."""
     options = *target.flags, *target.link_flags, "-Wl,--gc-sections"
     _call([f"{target.prefix}gcc", *options, *inputs, "-lm", "-o", "program.elf"], folder)
@@ -96,7 +96,7 @@ def _link(target: Target, inputs: Sequence[str | Path], folder: Path) -> tuple[i
 
 
 @functools.cache
-def _driver(target: Target, symbol: str, input_count: int, with_interval: bool) -> tuple[Path, int, int]:
+def _driver(target: Processor, symbol: str, input_count: int, with_interval: bool) -> tuple[Path, int, int]:
     """The driver's object file, and the flash and RAM of an image that has nothing else."""
     folder = Path(tempfile.mkdtemp(dir=_lasting_folder().name))
     defines = f"-DFUNCTION={symbol}", f"-DINPUT_COUNT={input_count}", f"-DWITH_INTERVAL={with_interval:d}"
@@ -105,7 +105,7 @@ def _driver(target: Target, symbol: str, input_count: int, with_interval: bool) 
     return folder / "driver.o", *_link(target, ["driver.o", f"-Wl,--defsym={symbol}=main"], folder)
 
 
-def _compile(function: Function, target: Target, flags: Sequence[str], folder: Path) -> list[str]:
+def _compile(function: Function, target: Processor, flags: Sequence[str], folder: Path) -> list[str]:
     sources = [name for name in function.files if name.endswith(".c")]
     _call([f"{target.prefix}gcc", *target.flags, *_SECTIONS, *function.flags, *flags, "-c", *sources], folder)
     return [name.removesuffix(".c") + ".o" for name in sources]
@@ -113,7 +113,7 @@ def _compile(function: Function, target: Target, flags: Sequence[str], folder: P
 
 def compile_only(function: Function, target_name: str, flags: Sequence[str] = ("-Os",)) -> set[str]:
     """Compile without linking, and return the symbols that the code takes from libraries."""
-    target = TARGETS[target_name]
+    target = PROCESSORS[target_name]
     with _folder_with(function.files) as folder:
         objects = _compile(function, target, flags, folder)
         return set(re.findall(r"\bU (\S+)", _call([f"{target.prefix}nm", "-u", *objects], folder)))
@@ -127,7 +127,7 @@ def run(
     profile: bool = False,
 ) -> Run:
     """`flags` go to the compiler and the linker. A fault, a sanitizer's report or a failed build raises."""
-    target = TARGETS[target_name]
+    target = PROCESSORS[target_name]
     x = np.atleast_2d(np.asarray(rows, "<f4"))
     driver, bare_flash, bare_ram = _driver(target, function.symbol, x.shape[1], function.with_interval)
     with _folder_with(function.files) as folder:

@@ -5,7 +5,7 @@ import pytest
 
 from hhv_codegen.errors import ToolError
 from tests.support import require
-from tests.support.processors import RUNNABLE, TARGETS, Function, run
+from tests.support.processors import PROCESSORS, RUNNABLE, Function, run
 
 BOARDS = [name for name in RUNNABLE if name != "host"]
 ROWS = np.array([[1.5, -2], [-0.0, 0], [3, 4]], np.float32)
@@ -17,7 +17,7 @@ def function(body, before=""):
 
 @pytest.mark.parametrize("target", BOARDS)
 def test_a_thousand_idle_instructions_cost_a_thousand(target):
-    require(*TARGETS[target].tools)
+    require(*PROCESSORS[target].tools)
     short, long = (
         run(function(f'__asm__(".rept {count}\\nnop\\n.endr"); return 7;'), ROWS, target)
         for count in (2, 1002)
@@ -30,7 +30,7 @@ def test_a_thousand_idle_instructions_cost_a_thousand(target):
 
 @pytest.mark.parametrize("target", RUNNABLE)
 def test_library_routines_and_static_data_are_counted(target):
-    require(*TARGETS[target].tools)
+    require(*PROCESSORS[target].tools)
     copy = run(function("*out = x[0]; return -2;"), ROWS, target)
     body = "*out = expf(x[0]) + table[(int)x[1] & 63]; return 0;"
     result = run(function(body, "#include <math.h>\nfloat table[64] = {10};"), ROWS, target)
@@ -43,8 +43,8 @@ def test_library_routines_and_static_data_are_counted(target):
 
 @pytest.mark.parametrize("target", RUNNABLE)
 def test_a_crash_is_an_error(target):
-    require(*TARGETS[target].tools)
-    crash = '__asm__("jmp 0");' if TARGETS[target].is_avr else "__builtin_trap();"
+    require(*PROCESSORS[target].tools)
+    crash = '__asm__("jmp 0");' if PROCESSORS[target].is_avr else "__builtin_trap();"
     with pytest.raises(ToolError):
         run(function(f"{crash} return 0;"), ROWS, target)
 

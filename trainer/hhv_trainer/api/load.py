@@ -6,7 +6,7 @@ from typing import Any
 
 from hhv_codegen.arrays import Floats
 from hhv_codegen.errors import InputError
-from hhv_codegen.importers.imported_terms import Source
+from hhv_codegen.importers.imported_terms import ImportedTerms
 from hhv_codegen.importers.saved_files import read_saved
 from hhv_codegen.importers.to_model import model_of
 from hhv_codegen.model.model import Model
@@ -48,7 +48,7 @@ def is_built_in(model: ModelArgument) -> bool:
     return isinstance(model, str) and model in BUILT_INS
 
 
-def _training_columns(imported: Source, data: Any, options: TableOptions) -> dict[str, Floats]:
+def _training_columns(imported: ImportedTerms, data: Any, options: TableOptions) -> dict[str, Floats]:
     from hhv_trainer.tables.read_samples import read_numbers
 
     columns = read_numbers(data, options, names=imported.input_names)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from hhv_codegen.arrays import Floats, Ints
-from hhv_codegen.integer.constant_arrays import Table
-from hhv_codegen.integer.smooth.words import FLOAT64_SLACK, Width, rounded
+from hhv_codegen.fixed_point.constant_arrays import ConstantArray
+from hhv_codegen.fixed_point.words import FLOAT64_SLACK, Width, rounded
 
 MAX_SEGMENTS = 2048
 
@@ -51,7 +51,7 @@ class Curve:
         """The first position that is not on the curve."""
         return len(self.coefficients) << self.fraction_bits
 
-    def table(self, name: str) -> Table:
+    def table(self, name: str) -> ConstantArray:
         purpose = (
             f"{self.shape.formula} in segments of 1/{1 << self.step_bits}, each of degree {self.degree}."
         )
@@ -59,8 +59,12 @@ class Curve:
 
     def run(self, position: Ints) -> Ints:
         fraction_bits = self.fraction_bits
-        rest = (~position & (1 << fraction_bits) - 1) << 32 - fraction_bits >> self.width.spare
-        highest, *others = np.moveaxis(self.coefficients[position >> fraction_bits], -1, 0)
+        segment = position >> fraction_bits
+        fraction_mask = (1 << fraction_bits) - 1
+        to_segment_end = ~position & fraction_mask
+        at_top_of_32_bits = to_segment_end << (32 - fraction_bits)
+        rest = at_top_of_32_bits >> self.width.spare
+        highest, *others = np.moveaxis(self.coefficients[segment], -1, 0)
         value: Ints = highest
         for coefficient in others:
             value = self.width.times(value, rest) + coefficient
@@ -69,7 +73,9 @@ class Curve:
     @property
     def error(self) -> float:
         """`rest` is a complement, so it is short by up to one unit of the position, however that was cut."""
-        return self.fit_error + self.shape.derivatives[0] * 2.0 ** -(self.step_bits + self.fraction_bits)
+        steepest_slope = self.shape.derivatives[0]
+        position_unit = 2.0 ** -(self.step_bits + self.fraction_bits)
+        return self.fit_error + steepest_slope * position_unit
 
 
 def fit_curve(shape: Shape, end: float, precision: float, width: Width, straight_segments: int) -> Curve:
@@ -83,7 +89,9 @@ def fit_curve(shape: Shape, end: float, precision: float, width: Width, straight
     # Each step of Horner's rule cuts off between 0 and 1: the added halves centre that.
     ideal = np.linalg.solve(np.vander(nodes), values).T + (np.arange(degree + 1) > 0) / 2
     coefficients = np.maximum(rounded(ideal), 0)
-    rounding = (np.abs(coefficients - ideal).sum(axis=1).max() + degree / 2) / width.half
+    coefficient_rounding = np.abs(coefficients - ideal).sum(axis=1).max()
+    horner_cuts = degree / 2
+    rounding = (coefficient_rounding + horner_cuts) / width.half
     error = _interpolation_error(shape, degree, step_bits) + rounding + FLOAT64_SLACK
     return Curve(shape, width, step_bits, coefficients, error)
 

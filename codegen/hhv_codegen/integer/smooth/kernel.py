@@ -2,22 +2,23 @@
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from hhv_codegen.arrays import Floats, Ints, Singles
-from hhv_codegen.integer.constant_arrays import Table, banks
+from hhv_codegen.fixed_point.constant_arrays import ConstantArray, banks
+from hhv_codegen.fixed_point.words import FLOAT64_SLACK, ScaleTooFineError, Signals, Width, rounded, shifted
 from hhv_codegen.integer.smooth.curve_tables import HALVING, Curve, fit_curve
-from hhv_codegen.integer.smooth.request import Request
-from hhv_codegen.integer.smooth.words import FLOAT64_SLACK, ScaleTooFineError, Width, rounded, shifted
+from hhv_codegen.integer.smooth.part_spec import PartSpec
 from hhv_codegen.model.terms import KernelSum
 
 # The steepest slope of 2**-(r²) is √(2 ln 2 / e), and that of a sum of them is √(2 ln 2) times its norm.
 _KERNEL_SLOPE = 0.71419
 _NORM_SLOPE = 1.17742
 _FINEST_DISTANCE_BITS = 26
-_MOST_KERNELS_FOR_NORM = 5000
+_MAX_KERNELS_FOR_NORM = 5000
+_MAX_UNROLLED_INPUTS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +46,7 @@ class KernelRows:
         return self.curve.step_bits + self.curve.fraction_bits - self.distance_bits
 
     @property
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[ConstantArray]:
         purpose = "For each kernel: its centre, then the magnitude of its weight."
         rows = [
             self.curve.width.table(f"{self.label}_rows{n}", purpose, rows)
@@ -82,71 +83,100 @@ def kernel_span(term: KernelSum, low: Floats, high: Floats) -> tuple[float, floa
     return term.intercept + max(below, -norm), term.intercept + min(above, norm)
 
 
-def lower_kernel(term: KernelSum, request: Request) -> KernelRows:
-    signals, width = request.inputs.signals, request.inputs.width
+class _Space(NamedTuple):
+    """Where the inputs and the centres lie as integer coordinates. Errors are distances."""
+
+    stretches: Ints
+    gains: Ints
+    starts: Ints
+    centres: Ints
+    distance_bits: int
+    point_error: float
+    centre_errors: Floats
+
+
+def lower_kernel(term: KernelSum, spec: PartSpec) -> KernelRows:
+    signals, width = spec.inputs.signals, spec.inputs.width
     count = len(signals.step)
-    metric = np.sqrt(term.gammas / math.log(2))
-    lowest = signals.offset + signals.step * signals.low
-    centres = (term.centres - lowest) * metric
-    extents = np.maximum(2 * signals.radius * metric, centres.max(axis=0)) - np.minimum(
-        centres.min(axis=0), 0
-    )
-
-    # Coordinates fill less than half a word, and the squares of their differences sum within the distance's type.
-    needed = max(4 * (extents**2).max(), (1 if width.spare else 2) * (extents**2).sum(), 2.0**-40) * 1.01
-    top_bits = min(math.floor(32 - math.log2(needed)), _FINEST_DISTANCE_BITS)
-    unit = 2.0 ** -((top_bits + width.dropped) / 2)
-    distance_bits = top_bits + width.dropped - _dropped(width)
-
-    spans = signals.high - signals.low
-    stretches = np.minimum(width.bits - np.frexp(spans)[1], width.bits - 1).astype(np.int64)
-    ideal_gains = signals.step * metric / unit * np.ldexp(1.0, width.bits - stretches)
-    gains = rounded(np.where(spans > 0, ideal_gains, 0))
-    starts = np.ceil(np.maximum(0.5 - centres.min(axis=0) / unit, 0)).astype(np.int64)
-    ideal_centres = centres / unit + starts - 0.5
-    # Half a unit each from the product's cut and the gain's rounding.
-    point_error = np.linalg.norm(unit + signals.error * metric)
-    centre_errors = np.linalg.norm(ideal_centres - rounded(ideal_centres), axis=1) * unit
+    space = _place(term, signals)
 
     magnitudes = np.abs(term.weights)
-    to_integer = 2.0 ** (request.scale + width.dropped) / width.half
+    to_integer = 2.0 ** (spec.scale + width.dropped) / width.half
     if (excess := magnitudes.max() * to_integer / width.largest) >= 1:
         raise ScaleTooFineError(excess)
     weights = rounded(magnitudes * to_integer)
     mass = float(weights.sum() / to_integer)
+
+    steepest_slope = min(_KERNEL_SLOPE * magnitudes.sum(), _NORM_SLOPE * _norm(term))
+    from_point = space.point_error * steepest_slope
+    from_centres = _KERNEL_SLOPE * magnitudes @ space.centre_errors
+    from_weights = np.abs(weights / to_integer - magnitudes).sum()
+    # What each kernel loses by the cuts of its squares, and of its halvings.
+    square_cuts = HALVING.derivatives[0] * count * 2.0**-space.distance_bits if _dropped(width) else 0.0
+    halving_cut = 1 / width.half
+    from_kernel_cuts = mass * (square_cuts + halving_cut)
+    from_products_and_bias = (len(weights) + 1) * 2.0**-spec.scale
+    from_float64 = FLOAT64_SLACK * (mass + abs(term.intercept))
     error = (
-        point_error * min(_KERNEL_SLOPE * magnitudes.sum(), _NORM_SLOPE * _norm(term))
-        + _KERNEL_SLOPE * magnitudes @ centre_errors
-        + np.abs(weights / to_integer - magnitudes).sum()
-        # The cuts of the squares, of the kernel's halvings, and of each product and the bias.
-        + mass
-        * (HALVING.derivatives[0] * count * 2.0**-distance_bits * bool(_dropped(width)) + 1 / width.half)
-        + (len(weights) + 1) * 2.0**-request.scale
-        + FLOAT64_SLACK * (mass + abs(term.intercept))
+        from_point + from_centres + from_weights + from_kernel_cuts + from_products_and_bias + from_float64
     )
 
-    spare = max(request.allowance - error, request.allowance / 100) / max(mass, 1e-300)
-    curve = fit_curve(HALVING, 1.0, 0.6 * spare, width, straight_segments=512 if request.unrolled else 0)
-    error += mass * curve.error if distance_bits > 0 else math.inf
+    left_for_curve = max(spec.allowance - error, spec.allowance / 100) / max(mass, 1e-300)
+    curve = fit_curve(
+        HALVING, 1.0, 0.6 * left_for_curve, width, straight_segments=512 if spec.unrolled else 0
+    )
+    from_curve = mass * curve.error if space.distance_bits > 0 else math.inf
 
-    rows = np.column_stack([rounded(ideal_centres), weights])
-    signed = [
-        (sign, bank) for sign in (1, -1) for bank in banks(rows[sign * term.weights > 0], width.bits // 8)
-    ]
-    bias = round(term.intercept * 2.0**request.scale)
-    unrolled = request.unrolled and count <= 16
+    rows = np.column_stack([space.centres, weights])
     return KernelRows(
-        request.label,
-        unrolled,
-        signals.low,
-        stretches,
-        gains,
-        starts,
-        distance_bits,
-        curve,
-        signed,
-        bias,
-        float(error),
+        label=spec.label,
+        unrolled=spec.unrolled and count <= _MAX_UNROLLED_INPUTS,
+        lows=signals.low,
+        stretches=space.stretches,
+        gains=space.gains,
+        starts=space.starts,
+        distance_bits=space.distance_bits,
+        curve=curve,
+        banks=[
+            (sign, bank) for sign in (1, -1) for bank in banks(rows[sign * term.weights > 0], width.bits // 8)
+        ],
+        bias=round(term.intercept * 2.0**spec.scale),
+        error=float(error + from_curve),
+    )
+
+
+def _place(term: KernelSum, signals: Signals) -> _Space:
+    width = signals.width
+    metric = np.sqrt(term.gammas / math.log(2))
+    lowest_input = signals.offset + signals.step * signals.low
+    centres = (term.centres - lowest_input) * metric
+    highest = np.maximum(2 * signals.radius * metric, centres.max(axis=0))
+    lowest = np.minimum(centres.min(axis=0), 0)
+    squared_extents = (highest - lowest) ** 2
+
+    # Coordinates fill less than half a word, and the squares of their differences sum within the distance's type.
+    for_coordinates = 4 * squared_extents.max()
+    for_distance = (1 if width.spare else 2) * squared_extents.sum()
+    needed = max(for_coordinates, for_distance, 2.0**-40) * 1.01
+    top_bits = min(math.floor(32 - math.log2(needed)), _FINEST_DISTANCE_BITS)
+    unit = 2.0 ** -((top_bits + width.dropped) / 2)
+
+    spans = signals.high - signals.low
+    stretches = np.minimum(width.bits - np.frexp(spans)[1], width.bits - 1).astype(np.int64)
+    ideal_gains = signals.step * metric / unit * np.ldexp(1.0, width.bits - stretches)
+    starts = np.ceil(np.maximum(0.5 - centres.min(axis=0) / unit, 0)).astype(np.int64)
+    ideal_centres = centres / unit + starts - 0.5
+    # Half a unit each from the product's cut and the gain's rounding.
+    from_cut_and_gain = unit
+    from_inputs = signals.error * metric
+    return _Space(
+        stretches=stretches,
+        gains=rounded(np.where(spans > 0, ideal_gains, 0)),
+        starts=starts,
+        centres=rounded(ideal_centres),
+        distance_bits=top_bits + width.dropped - _dropped(width),
+        point_error=float(np.linalg.norm(from_cut_and_gain + from_inputs)),
+        centre_errors=np.linalg.norm(ideal_centres - rounded(ideal_centres), axis=1) * unit,
     )
 
 
@@ -158,7 +188,7 @@ def _dropped(width: Width) -> int:
 def _norm(term: KernelSum) -> float:
     """A limit on the sum's norm in the kernel's Hilbert space, which sees that weights of opposite sign cancel."""
     mass = float(np.abs(term.weights).sum())
-    if len(term.weights) > _MOST_KERNELS_FOR_NORM:
+    if len(term.weights) > _MAX_KERNELS_FOR_NORM:
         return mass
     squared = float(term.weights @ (term.evaluate(term.centres) - term.intercept))
     return math.sqrt(max(squared, 0) + FLOAT64_SLACK * mass * (mass + abs(term.intercept)))

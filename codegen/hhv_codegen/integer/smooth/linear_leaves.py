@@ -7,12 +7,12 @@ from typing import ClassVar
 import numpy as np
 
 from hhv_codegen.arrays import Floats, Ints, Singles
-from hhv_codegen.c.literals import int32_literal
-from hhv_codegen.integer.constant_arrays import Table, banks
-from hhv_codegen.integer.float_bits import order_keys
-from hhv_codegen.integer.smooth.request import Request
-from hhv_codegen.integer.smooth.weighted_sums import Dense, lower_dense
-from hhv_codegen.integer.smooth.words import affine_span
+from hhv_codegen.c_literals import int32_literal
+from hhv_codegen.fixed_point.constant_arrays import ConstantArray, banks
+from hhv_codegen.fixed_point.float_bits import order_keys
+from hhv_codegen.fixed_point.weighted_sums import Dense, lower_dense
+from hhv_codegen.fixed_point.words import affine_span
+from hhv_codegen.integer.smooth.part_spec import PartSpec
 from hhv_codegen.integer.trees.nested_ifs import nested_ifs
 from hhv_codegen.integer.trees.rearrange import first_leaves, in_preorder
 from hhv_codegen.model.terms import LEAF, Forest
@@ -28,7 +28,7 @@ class LinearLeaves:
     error: float
 
     @property
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[ConstantArray]:
         width = self.dense.width
         pieces = banks(self.dense.rows, width.bits // 8)
         return [
@@ -77,14 +77,14 @@ def linear_leaves_span(forest: Forest, low: Floats, high: Floats) -> tuple[float
     return np.minimum.reduceat(lowest, starts).sum(), np.maximum.reduceat(highest, starts).sum()
 
 
-def lower_linear_leaves(forest: Forest, request: Request) -> LinearLeaves:
+def lower_linear_leaves(forest: Forest, spec: PartSpec) -> LinearLeaves:
     forest = in_preorder(forest)
     slopes, values = _leaf_lines(forest)
     dense = lower_dense(
-        slopes, values, request.inputs.signals, np.full(len(values), 2.0**request.scale), unrolled=False
+        slopes, values, spec.inputs.signals, np.full(len(values), 2.0**spec.scale), unrolled=False
     )
     return LinearLeaves(
-        request.label, forest, dense, np.maximum.reduceat(dense.error, first_leaves(forest)).sum()
+        spec.label, forest, dense, np.maximum.reduceat(dense.error, first_leaves(forest)).sum()
     )
 
 

@@ -8,16 +8,16 @@ import numpy as np
 from msgspec.structs import replace
 
 from hhv_codegen.arrays import Floats, Ints, Singles
-from hhv_codegen.integer.constant_arrays import Table, banks
+from hhv_codegen.fixed_point.constant_arrays import ConstantArray, banks
+from hhv_codegen.fixed_point.weighted_sums import Dense, finest_scales, lower_dense
+from hhv_codegen.fixed_point.words import Signals, affine_span, shifted
 from hhv_codegen.integer.smooth.curve_tables import TANH_GAP, Curve, fit_curve
-from hhv_codegen.integer.smooth.request import Request
-from hhv_codegen.integer.smooth.weighted_sums import Dense, finest_scales, lower_dense
-from hhv_codegen.integer.smooth.words import Signals, affine_span, shifted
+from hhv_codegen.integer.smooth.part_spec import PartSpec
 from hhv_codegen.model.terms import ACTIVATIONS, Network
 
 # Beyond these, a loop over a table is nearly as fast as straight-line code, and far smaller.
-_MOST_UNROLLED_WEIGHTS = 48
-_MOST_UNROLLED_INPUTS = 4
+_MAX_UNROLLED_WEIGHTS = 48
+_MAX_UNROLLED_INPUTS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,14 +52,12 @@ class NetworkSum:
         return float(self.output.error[0])
 
     @property
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[ConstantArray]:
         tables = [self.curve.table(f"{self.label}_curve")] if self.curve else []
         if not self.output.unrolled:
             width = self.output.width
             for depth, layer in enumerate(self.layers):
-                purpose = (
-                    f"For each neuron: its bias and weights{', then its shift' * bool(layer.shifts.any())}."
-                )
+                purpose = f"For each neuron: its bias and weights{', then its shift' if layer.shifts.any() else ''}."
                 tables += [
                     width.table(f"{self.label}_layer{depth}_{n}", purpose, rows)
                     for n, rows in enumerate(layer.banks)
@@ -103,13 +101,13 @@ def network_span(network: Network, low: Floats, high: Floats) -> tuple[float, fl
     return float(low), float(high)
 
 
-def lower_network(network: Network, request: Request) -> NetworkSum:
+def lower_network(network: Network, spec: PartSpec) -> NetworkSum:
     """Halve the error allowed to each activation until the output is within its allowance."""
     if network.activation == "logistic":
         network = _as_tanh(network)
-    for precision_bits in range(6, request.inputs.width.bits + 1):
-        part = _lower(network, request, 2.0**-precision_bits)
-        if part.error <= request.allowance or part.curve is None:
+    for precision_bits in range(6, spec.inputs.width.bits + 1):
+        part = _lower(network, spec, 2.0**-precision_bits)
+        if part.error <= spec.allowance or part.curve is None:
             break
     return part
 
@@ -127,15 +125,15 @@ def _as_tanh(network: Network) -> Network:
     )
 
 
-def _lower(network: Network, request: Request, precision: float) -> NetworkSum:
-    signals = request.inputs.signals
-    few = sum(weights.size for weights in network.weights) <= _MOST_UNROLLED_WEIGHTS
-    unrolled = request.unrolled and few and len(signals.step) <= _MOST_UNROLLED_INPUTS
+def _lower(network: Network, spec: PartSpec, precision: float) -> NetworkSum:
+    signals = spec.inputs.signals
+    few = sum(weights.size for weights in network.weights) <= _MAX_UNROLLED_WEIGHTS
+    unrolled = spec.unrolled and few and len(signals.step) <= _MAX_UNROLLED_INPUTS
     curve = None
     if network.activation == "tanh":
         end = math.log(2 / precision) / 2
         curve = fit_curve(
-            TANH_GAP, end, precision, signals.width, straight_segments=800 if request.unrolled else 0
+            TANH_GAP, end, precision, signals.width, straight_segments=800 if spec.unrolled else 0
         )
 
     # How much each neuron can move the output.
@@ -151,11 +149,11 @@ def _lower(network: Network, request: Request, precision: float) -> NetworkSum:
             wanted = precision * influence.mean() / np.maximum(influence, 1e-300)
             layer, signals = _tanh_layer(weights, biases, signals, unrolled, curve, wanted)
         layers.append(layer)
-    scale = np.array([2.0**request.scale])
+    scale = np.array([2.0**spec.scale])
     output = lower_dense(
         network.output_weights[:, None], np.array([network.intercept]), signals, scale, unrolled
     )
-    return NetworkSum(request.label, layers, curve, output)
+    return NetworkSum(spec.label, layers, curve, output)
 
 
 def _relu_layer(weights: Floats, biases: Floats, signals: Signals, unrolled: bool) -> tuple[Layer, Signals]:
@@ -173,21 +171,21 @@ def _tanh_layer(
 ) -> tuple[Layer, Signals]:
     width = signals.width
     position_scale = 2.0 ** (curve.step_bits + curve.fraction_bits)
-    most = np.clip(
+    max_shifts = np.clip(
         np.floor(np.log2(finest_scales(weights, biases, signals) / position_scale)), -127, 24
     ).astype(np.int64)
     # Shifting is slow on AVR, so a neuron takes no more of it than its precision needs.
-    shifts = np.minimum(most, 0)
+    shifts = np.minimum(max_shifts, 0)
     while True:
         dense = lower_dense(weights, biases, signals, np.ldexp(position_scale, shifts), unrolled)
-        coarse = (dense.own_error > wanted) & (shifts < most)
+        coarse = (dense.own_error > wanted) & (shifts < max_shifts)
         if not coarse.any():
             break
         shifts = shifts + coarse
     beyond = TANH_GAP.function(np.array(len(curve.coefficients) / 2**curve.step_bits))
     step = np.full(len(biases), 1 / width.half)
     activation = max(curve.error, float(beyond)) + step / 2
-    # tanh's slope is at most 1, so an error in its argument does not grow.
+    # tanh's slope is at max_shifts 1, so an error in its argument does not grow.
     error = np.minimum(dense.error + (shifts > 0) / position_scale + activation, 2.0)
     zeros = np.zeros_like(shifts)
     return Layer(dense, shifts), Signals(width, step / 2 - 1, step, zeros, zeros + width.largest, error)

@@ -10,18 +10,18 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from hhv_codegen.arrays import Floats, Ints, Singles
-from hhv_codegen.integer.constant_arrays import Table, table
-from hhv_codegen.integer.smooth.inputs import FixedInputs
-from hhv_codegen.integer.smooth.request import Request
-from hhv_codegen.integer.smooth.weighted_sums import Dense, lower_dense
-from hhv_codegen.integer.smooth.words import Signals
+from hhv_codegen.fixed_point.constant_arrays import ConstantArray, table
+from hhv_codegen.fixed_point.inputs import FixedInputs
+from hhv_codegen.fixed_point.weighted_sums import Dense, lower_dense
+from hhv_codegen.fixed_point.words import Signals
+from hhv_codegen.integer.smooth.part_spec import PartSpec
 from hhv_codegen.model.terms import HingeSum, Linear, Polynomial
 
 ProductTerm = Linear | Polynomial | HingeSum
 
 # Up to this many products, straight-line code is the smaller, and up to this many it is much the faster.
 _FEW_PRODUCTS = 4
-_MOST_UNROLLED_PRODUCTS = {16: 64, 24: 12, 32: 12}
+_MAX_UNROLLED_PRODUCTS = {16: 64, 24: 12, 32: 12}
 
 
 class Factor(NamedTuple):
@@ -57,7 +57,7 @@ class ProductSum:
         return self.dense.unrolled and self.dense.products > 0 and not self.hinges and not self.pairs
 
     @property
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[ConstantArray]:
         if self.dense.unrolled:
             return []
         weights = self.dense.width.table(
@@ -101,8 +101,8 @@ def products_span(terms: Sequence[ProductTerm], low: Floats, high: Floats) -> tu
     return span[0], span[1]
 
 
-def lower_products(terms: Sequence[ProductTerm], request: Request) -> ProductSum:
-    inputs = request.inputs
+def lower_products(terms: Sequence[ProductTerm], spec: PartSpec) -> ProductSum:
+    inputs = spec.inputs
     signals, width = inputs.signals, inputs.width
     one = 2.0**width.bits
     weights = _expanded(terms, inputs)
@@ -142,10 +142,10 @@ def lower_products(terms: Sequence[ProductTerm], request: Request) -> ProductSum
     )
     column = np.array([[weights.get(factors, 0.0)] for factors in index])
     unrolled = len(weights) + len(pairs) <= (
-        _MOST_UNROLLED_PRODUCTS[width.bits] if request.unrolled else _FEW_PRODUCTS
+        _MAX_UNROLLED_PRODUCTS[width.bits] if spec.unrolled else _FEW_PRODUCTS
     )
-    dense = lower_dense(column, np.array([bias]), features, np.array([2.0**request.scale]), unrolled)
-    return ProductSum(request.label, hinges, pairs, dense)
+    dense = lower_dense(column, np.array([bias]), features, np.array([2.0**spec.scale]), unrolled)
+    return ProductSum(spec.label, hinges, pairs, dense)
 
 
 def _products(terms: Sequence[ProductTerm]) -> Iterator[tuple[float, list[Factor]]]:

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from hhv_codegen.arrays import Bools, Ints, Singles
-from hhv_codegen.integer.smooth.words import shifted
+from hhv_codegen.fixed_point.words import shifted
 from hhv_codegen.integer.trees.ranks import input_index_bytes
-from hhv_codegen.integer.trees.threshold_grid import Grid, grid_of
+from hhv_codegen.integer.trees.threshold_grid import ThresholdGrid, grid_of
 from hhv_codegen.model.terms import Forest
 
 
@@ -22,7 +22,7 @@ class Walk:
     error: float
 
     @cached_property
-    def grid(self) -> Grid:
+    def grid(self) -> ThresholdGrid:
         return grid_of(self.forest)
 
     @property

@@ -4,13 +4,13 @@ import numpy as np
 
 from hhv_codegen.arrays import Floats, Ints
 from hhv_codegen.integer.trees.rearrange import subtree_sums
-from hhv_codegen.integer.trees.threshold_grid import Grid
+from hhv_codegen.integer.trees.threshold_grid import ThresholdGrid
 from hhv_codegen.model.terms import Forest
 
 _CELLS = 1000
 
 
-def drawn_cells(grid: Grid, count: int) -> Floats:
+def drawn_cells(grid: ThresholdGrid, count: int) -> Floats:
     """Rows with every rank equally likely. Thresholds crowd where the training data did, so these do too."""
     # The legacy generator's stream is frozen, so a model gives the same program in every NumPy.
     random = np.random.RandomState(0)
@@ -22,7 +22,7 @@ def drawn_cells(grid: Grid, count: int) -> Floats:
     return cells
 
 
-def visits(forest: Forest, grid: Grid) -> Ints:
+def visits(forest: Forest, grid: ThresholdGrid) -> Ints:
     """How many of some such rows pass each node."""
     reached = forest.leaves(drawn_cells(grid, _CELLS))
     return subtree_sums(forest, np.bincount(reached.ravel(), minlength=len(forest.feature)))

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from hhv_codegen.arrays import Floats, Ints
-from hhv_codegen.integer.constant_arrays import Table, runs
+from hhv_codegen.fixed_point.constant_arrays import ConstantArray, runs
 from hhv_codegen.integer.trees.base import Walk
 from hhv_codegen.integer.trees.branch_likelihood import visits
 from hhv_codegen.integer.trees.nested_ifs import nested_ifs
@@ -19,7 +19,7 @@ from hhv_codegen.model.terms import LEAF
 
 # A compiler's time and memory grow faster than a function's length.
 _LEAVES_IN_FUNCTION = 4000
-_MOST_UNROLLED_THRESHOLDS = 3000
+_MAX_UNROLLED_THRESHOLDS = 3000
 _GROUP_LIMIT = 0xFFFF
 
 
@@ -53,10 +53,10 @@ class Branches(Walk):
 
     @property
     def searches_in_code(self) -> bool:
-        return self.unrolled and int(self.grid.counts.sum()) <= _MOST_UNROLLED_THRESHOLDS
+        return self.unrolled and int(self.grid.counts.sum()) <= _MAX_UNROLLED_THRESHOLDS
 
     @cached_property
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[ConstantArray]:
         return [] if self.searches_in_code else threshold_tables(self.grid)
 
     @cached_property

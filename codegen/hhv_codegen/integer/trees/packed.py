@@ -13,7 +13,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from hhv_codegen.arrays import Ints
-from hhv_codegen.integer.constant_arrays import MAX_TABLE_BYTES, Table, pack_bits, runs, table
+from hhv_codegen.fixed_point.constant_arrays import MAX_TABLE_BYTES, ConstantArray, pack_bits, runs, table
 from hhv_codegen.integer.trees.base import Walk
 from hhv_codegen.integer.trees.ranks import threshold_tables
 from hhv_codegen.integer.trees.rearrange import (
@@ -61,7 +61,7 @@ class Pages(NamedTuple):
 class Bank(NamedTuple):
     """Trees that one call of the walker sums, from the widest leaves to the narrowest."""
 
-    tables: list[Table]
+    tables: list[ConstantArray]
     leaf_bits: int
 
 
@@ -86,11 +86,11 @@ class _Packed(Walk):
         raise NotImplementedError
 
     @cached_property
-    def thresholds(self) -> list[Table]:
+    def thresholds(self) -> list[ConstantArray]:
         return threshold_tables(self.grid)
 
     @cached_property
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[ConstantArray]:
         tables = [*self.thresholds, *(item for bank in self.banks for item in bank.tables)]
         if not self.pages.direct:
             tables.append(
@@ -135,10 +135,10 @@ class _Packed(Walk):
         first = np.cumsum(pages.counts) - pages.counts
         return (first[feature] + page) * pages.directions + self.missing_left, index
 
-    def _stream(self, name: str, purpose: str, values: Ints, bits: Ints | int) -> Table:
+    def _stream(self, name: str, purpose: str, values: Ints, bits: Ints | int) -> ConstantArray:
         return table(name, purpose, np.append(pack_bits(values, bits), [0] * (self.window_bytes - 1)))
 
-    def _leaves(self, number: int, trees: slice) -> Table:
+    def _leaves(self, number: int, trees: slice) -> ConstantArray:
         counts, start = leaf_counts(self.forest)[trees], first_leaves(self.forest)[trees.start]
         values = self.forest.value[self.forest.feature == LEAF][start : start + counts.sum()].astype(np.int64)
         bits = np.repeat(_leaf_bits(self.forest)[trees], counts)

@@ -5,20 +5,20 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from hhv_codegen.arrays import Floats, Ints
-from hhv_codegen.c.literals import int32_literal
-from hhv_codegen.integer.constant_arrays import MAX_TABLE_BYTES, Table, pack_bits, runs, table
-from hhv_codegen.integer.float_bits import order_keys
+from hhv_codegen.c_literals import int32_literal
+from hhv_codegen.fixed_point.constant_arrays import MAX_TABLE_BYTES, ConstantArray, pack_bits, runs, table
+from hhv_codegen.fixed_point.float_bits import order_keys
 from hhv_codegen.integer.trees.nested_ifs import with_leeway
-from hhv_codegen.integer.trees.threshold_grid import Grid
+from hhv_codegen.integer.trees.threshold_grid import ThresholdGrid
 
-_MOST_IN_GROUP = 255
+_MAX_IN_GROUP = 255
 
 
-def input_index_bytes(grid: Grid) -> int:
+def input_index_bytes(grid: ThresholdGrid) -> int:
     return 1 if max(grid.inputs) < 255 else 2
 
 
-def threshold_tables(grid: Grid) -> list[Table]:
+def threshold_tables(grid: ThresholdGrid) -> list[ConstantArray]:
     """An input's thresholds that share a top byte form a group, so each takes three bytes and stays exact."""
     lists = []
     for j, thresholds in zip(grid.inputs, grid.thresholds, strict=True):
@@ -38,8 +38,8 @@ def threshold_tables(grid: Grid) -> list[Table]:
 def _groups(thresholds: Floats) -> Iterator[Ints]:
     keys = order_keys(thresholds) + (1 << 31)
     for same_top in np.split(keys, np.flatnonzero(np.diff(keys >> 24)) + 1):
-        for start in range(0, len(same_top), _MOST_IN_GROUP):
-            group = same_top[start : start + _MOST_IN_GROUP]
+        for start in range(0, len(same_top), _MAX_IN_GROUP):
+            group = same_top[start : start + _MAX_IN_GROUP]
             yield pack_bits([len(group), group[0] >> 24, *group], [8, 8, *[24] * len(group)])
 
 

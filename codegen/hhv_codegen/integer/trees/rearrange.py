@@ -9,7 +9,7 @@ from hhv_codegen.arrays import Floats, Ints
 from hhv_codegen.model.terms import LEAF, Forest
 
 # The most leaves whose nodes are sure to fit one table.
-MOST_LEAVES = 3500
+MAX_LEAVES = 3500
 
 
 def joined(forests: Sequence[Forest]) -> Forest:
@@ -88,13 +88,13 @@ def merged(forest: Forest) -> Forest:
 
 def with_small_trees(forest: Forest) -> Forest:
     """Each tree of too many leaves as several, each of which keeps a run of the leaves and is zero elsewhere."""
-    large = leaf_counts(forest) > MOST_LEAVES
+    large = leaf_counts(forest) > MAX_LEAVES
     if not large.any():
         return forest
     pieces = [replace(forest, roots=forest.roots[~large])]
     for root in forest.roots[large]:
         tree = in_preorder(replace(forest, intercept=0.0, roots=np.array([root])))
-        run = (np.cumsum(tree.feature == LEAF) - 1) // MOST_LEAVES
+        run = (np.cumsum(tree.feature == LEAF) - 1) // MAX_LEAVES
         pieces += [merged(replace(tree, value=tree.value * (run == n))) for n in range(run[-1] + 1)]
     return in_preorder(joined(pieces))
 

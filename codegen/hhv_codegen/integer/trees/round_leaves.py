@@ -8,18 +8,18 @@ import numpy as np
 from msgspec.structs import replace
 
 from hhv_codegen.arrays import Floats
-from hhv_codegen.integer.smooth.words import FLOAT64_SLACK
+from hhv_codegen.fixed_point.words import FLOAT64_SLACK
 from hhv_codegen.integer.trees.branch_likelihood import drawn_cells
 from hhv_codegen.integer.trees.rearrange import first_leaves, leaf_counts, leaf_ranges, merged, node_trees
 from hhv_codegen.integer.trees.threshold_grid import grid_of
-from hhv_codegen.integer.trees.tight_bound import MOST_AXES, Prover
+from hhv_codegen.integer.trees.tight_bound import MAX_AXES, Prover
 from hhv_codegen.model.terms import LEAF, Forest
 
 # Proofs count errors in this many parts of a leaf step, rounded up, so that they are exact.
 _PARTS = 1 << 12
 _SAMPLED_CELLS = 2000
 # Beyond this the boxes of a proof would take too much memory.
-_MOST_PROOF_NODES = 400_000
+_MAX_PROOF_NODES = 400_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,12 +45,7 @@ def round_leaves(
         best = coarser
 
     axes = len(np.unique(forest.feature)) - 1
-    if (
-        effort
-        and axes <= MOST_AXES
-        and len(forest.feature) <= _MOST_PROOF_NODES
-        and known_scale != best.scale
-    ):
+    if effort and axes <= MAX_AXES and len(forest.feature) <= _MAX_PROOF_NODES and known_scale != best.scale:
         scales = [known_scale] if known_scale is not None else range(best.scale - 6, best.scale)
         if tighter := _prove_coarser(forest, list(scales), allowance, accepts_missing, effort):
             return tighter

@@ -13,7 +13,7 @@ from hhv_codegen.model.terms import LEAF, Forest
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
+class ThresholdGrid:
     # An axis for each input that some split tests.
     inputs: list[int]
     thresholds: list[Floats]
@@ -26,7 +26,7 @@ class Grid:
         return np.array([len(values) for values in self.thresholds], np.int64)
 
 
-def grid_of(forest: Forest) -> Grid:
+def grid_of(forest: Forest) -> ThresholdGrid:
     inputs = np.unique(forest.feature[forest.feature != LEAF]).tolist()
     axis, index = np.full_like(forest.feature, LEAF), np.zeros_like(forest.feature)
     thresholds = []
@@ -35,10 +35,10 @@ def grid_of(forest: Forest) -> Grid:
         values, index[nodes] = np.unique(forest.threshold[nodes], return_inverse=True)
         axis[nodes] = number
         thresholds.append(values)
-    return Grid(inputs, thresholds, axis, index)
+    return ThresholdGrid(inputs, thresholds, axis, index)
 
 
-def node_boxes(forest: Forest, grid: Grid) -> tuple[Ints, Ints, Bools]:
+def node_boxes(forest: Forest, grid: ThresholdGrid) -> tuple[Ints, Ints, Bools]:
     """For each node and axis: the first rank that reaches it, the rank after the last, and whether NaN does."""
     low = np.zeros((len(forest.feature), len(grid.inputs)), np.int64)
     high = low + grid.counts + 1

@@ -14,7 +14,7 @@ from hhv_codegen.integer.trees.rearrange import split_levels
 from hhv_codegen.integer.trees.threshold_grid import grid_of, node_boxes
 from hhv_codegen.model.terms import Forest
 
-MOST_AXES = 6
+MAX_AXES = 6
 _BLOCKS = 1 << 17
 # What handling one box costs, in blocks.
 _BOX_COST = 25

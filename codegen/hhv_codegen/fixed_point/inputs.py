@@ -10,8 +10,8 @@ from functools import cached_property
 import numpy as np
 
 from hhv_codegen.arrays import Floats, Ints, Singles
-from hhv_codegen.integer.constant_arrays import Table, table
-from hhv_codegen.integer.smooth.words import Signals, Width
+from hhv_codegen.fixed_point.constant_arrays import ConstantArray, table
+from hhv_codegen.fixed_point.words import Signals, Width
 
 # At a finer scale subnormal inputs would stop converting to zero.
 _FINEST_SCALE = 125
@@ -19,6 +19,8 @@ _FINEST_SCALE = 125
 _ALIGNED_EXPONENT = 158
 # A range this much narrower than its distance from zero gets the slower conversion that zooms in on it.
 _NARROW = 16
+# Offsets are multiples of this, so that every width can add them.
+_OFFSET_UNIT = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +48,7 @@ class FixedInputs:
         return self.offsets if self.zoomed else self.offsets >> self.width.spare
 
     @property
-    def table(self) -> Table:
+    def table(self) -> ConstantArray:
         if not self.offsets.any():
             return table("input_formats", "For each input: its fixed-point exponent.", self.exponents)
         formats = np.column_stack([self.exponents, self.addends])
@@ -67,10 +69,8 @@ class FixedInputs:
         inside = np.where((x >= self.low) & (x <= self.high), x, self.low)
         magnitude = (np.abs(inside) * np.ldexp(1.0, self.scales)).astype(np.int64)
         # The complement, unlike a negation, commutes with dropping low bits.
-        return (
-            np.where(np.signbit(inside) & self.signed, ~magnitude, magnitude) + self.offsets
-            >> self.width.spare
-        )
+        signed = np.where(np.signbit(inside) & self.signed, ~magnitude, magnitude)
+        return (signed + self.offsets) >> self.width.spare
 
 
 def lower_inputs(low: Singles, high: Singles, width: Width) -> FixedInputs:
@@ -87,8 +87,15 @@ def _format(low: float, high: float) -> tuple[int, int, bool]:
     zoomed = 0 < high - low < largest / _NARROW
     scale = min(32 - math.frexp(high - low if zoomed else largest)[1], _FINEST_SCALE)
     while True:
-        # A multiple of 2¹⁶, so that every width can add it.
-        offset = -(math.floor(math.ldexp(low, scale)) - 1 >> 16 << 16) if zoomed or np.signbit(low) else 0
-        if math.floor(math.ldexp(high, scale)) + offset < 1 << 32 and (zoomed or offset < 1 << 32):
+        lowest, highest = math.floor(math.ldexp(low, scale)), math.floor(math.ldexp(high, scale))
+        offset = 0
+        if zoomed or np.signbit(low):
+            # The complement of a negative input's magnitude can be one below its floor.
+            below_every_input = lowest - 1
+            offset = -(below_every_input // _OFFSET_UNIT) * _OFFSET_UNIT
+        highest_fits = highest + offset < 1 << 32
+        # A zoomed conversion wraps at 32 bits, and so may its offset.
+        offset_fits = zoomed or offset < 1 << 32
+        if highest_fits and offset_fits:
             return scale, offset, zoomed
         scale -= 1

@@ -14,7 +14,7 @@ MAX_TABLE_BYTES = 32_700
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class ConstantArray:
     name: str
     purpose: str
     c_type: str
@@ -43,12 +43,12 @@ class Table:
 
 def table(
     name: str, purpose: str, values: ArrayLike, c_type: str = "uint8_t", element_bytes: int = 1
-) -> Table:
+) -> ConstantArray:
     """A table of the values modulo the element's size. A matrix keeps short rows on lines of their own."""
     matrix = np.asarray(values, np.int64) % (1 << 8 * element_bytes)
-    most_per_line = 96 // (2 * element_bytes + 4)
-    per_line = min(matrix.shape[-1], most_per_line) if matrix.ndim > 1 else most_per_line
-    return Table(name, purpose, c_type, element_bytes, matrix.ravel(), per_line)
+    max_per_line = 96 // (2 * element_bytes + 4)
+    per_line = min(matrix.shape[-1], max_per_line) if matrix.ndim > 1 else max_per_line
+    return ConstantArray(name, purpose, c_type, element_bytes, matrix.ravel(), per_line)
 
 
 def runs(*limited: tuple[ArrayLike, int]) -> Sequence[slice]:

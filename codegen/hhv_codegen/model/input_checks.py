@@ -8,15 +8,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hhv_codegen.arrays import FLOAT32_MAX, Bools, Floats, Ints, Singles
-from hhv_codegen.integer.constant_arrays import Table, table
-from hhv_codegen.integer.float_bits import order_keys
-from hhv_codegen.integer.smooth.inputs import FixedInputs, lower_inputs
-from hhv_codegen.integer.smooth.weighted_sums import Dense, finest_scales, lower_dense
-from hhv_codegen.integer.smooth.words import Width
-from hhv_codegen.model.model import Constraint, Input, Model
+from hhv_codegen.fixed_point.constant_arrays import ConstantArray, table
+from hhv_codegen.fixed_point.float_bits import order_keys
+from hhv_codegen.fixed_point.inputs import FixedInputs, lower_inputs
+from hhv_codegen.fixed_point.weighted_sums import Dense, finest_scales, lower_dense
+from hhv_codegen.fixed_point.words import Width
+from hhv_codegen.model.records import Constraint, Input
 from hhv_codegen.model.status import Status
 
-_MOST_UNROLLED_PRODUCTS = 16
+_MAX_UNROLLED_PRODUCTS = 16
 # One short of the real limit, since a table holds each upper limit plus one.
 _INT32_MAX = (1 << 31) - 2
 _OUTWARDS = np.array([-1, 1, -1, 1])
@@ -31,9 +31,9 @@ class Sums:
     limits: Ints
 
     def unrolled(self, layout_unrolled: bool) -> bool:
-        return layout_unrolled and self.dense.products <= _MOST_UNROLLED_PRODUCTS
+        return layout_unrolled and self.dense.products <= _MAX_UNROLLED_PRODUCTS
 
-    def tables(self, width: Width) -> list[Table]:
+    def tables(self, width: Width) -> list[ConstantArray]:
         rows = replace(self.dense, width=width, weights=self.dense.weights << width.bits - 16).rows
         return [
             width.table("constraint_weights", "For each constraint: its bias, then its weights.", rows),
@@ -53,7 +53,7 @@ class Guard:
         return order_keys(self.limits)
 
     @property
-    def table(self) -> Table:
+    def table(self) -> ConstantArray:
         return _limits_table("input_limits", "input, as order keys", self.keys)
 
     @np.errstate(all="ignore")
@@ -73,9 +73,11 @@ class Guard:
         return status
 
 
-def lower_guard(model: Model) -> Guard:
-    limits = np.clip(_limits(model.inputs), -FLOAT32_MAX, FLOAT32_MAX).astype(np.float32)
-    return Guard(limits, model.accepts_missing, _lower_sums(model, limits) if model.constraints else None)
+def lower_guard(
+    inputs: tuple[Input, ...], constraints: tuple[Constraint, ...], accepts_missing: bool
+) -> Guard:
+    limits = np.clip(_limits(inputs), -FLOAT32_MAX, FLOAT32_MAX).astype(np.float32)
+    return Guard(limits, accepts_missing, _lower_sums(constraints, limits) if constraints else None)
 
 
 def _limits(items: tuple[Input, ...] | tuple[Constraint, ...]) -> Floats:
@@ -84,15 +86,15 @@ def _limits(items: tuple[Input, ...] | tuple[Constraint, ...]) -> Floats:
     return np.hstack([accepted, np.clip(trained, accepted[:, :1], accepted[:, 1:])])
 
 
-def _lower_sums(model: Model, input_limits: Singles) -> Sums:
+def _lower_sums(constraints: tuple[Constraint, ...], input_limits: Singles) -> Sums:
     inputs = lower_inputs(input_limits[:, 0], input_limits[:, 1], Width(16))
-    weights = np.array([constraint.weights for constraint in model.constraints], float).T
+    weights = np.array([constraint.weights for constraint in constraints], float).T
     centres = inputs.signals.middle @ weights
     scales = finest_scales(weights, -centres, inputs.signals)
     dense = lower_dense(weights, -centres, inputs.signals, scales, unrolled=False)
     # The limits move outwards by the rounding, so whatever is within the stated ones passes.
     slack = dense.error + np.abs(input_limits[:, :2]).max(axis=1) @ np.abs(weights) * 2.0**-24
-    limits = (_limits(model.constraints) - centres[:, None] + slack[:, None] * _OUTWARDS) * scales[:, None]
+    limits = (_limits(constraints) - centres[:, None] + slack[:, None] * _OUTWARDS) * scales[:, None]
     return Sums(inputs, dense, np.rint(np.clip(limits + _OUTWARDS, -_INT32_MAX, _INT32_MAX)).astype(np.int64))
 
 
@@ -101,7 +103,7 @@ def _outside(values: Singles | Ints, limits: Singles | Ints) -> tuple[Bools, Boo
     return (values < low) | (values > high), (values < trained_low) | (values > trained_high)
 
 
-def _limits_table(name: str, subject: str, limits: Ints) -> Table:
+def _limits_table(name: str, subject: str, limits: Ints) -> ConstantArray:
     purpose = (
         f"For each {subject}: where the accepted and the trained range start, then where they have ended."
     )

@@ -10,7 +10,7 @@ _STRETCHED_FLASH = 4 << 20
 
 
 @dataclass(frozen=True)
-class Target:
+class Processor:
     name: str
     title: str
     prefix: str
@@ -31,8 +31,8 @@ class Target:
         return (f"{self.prefix}gcc", *self.emulator[:1])
 
 
-def _avr(chip: str, title: str, *link_flags: str) -> Target:
-    return Target(chip, title, "avr-", (f"-mmcu={chip}",), link_flags, "port_avr.h", unit="cycles")
+def _avr(chip: str, title: str, *link_flags: str) -> Processor:
+    return Processor(chip, title, "avr-", (f"-mmcu={chip}",), link_flags, "port_avr.h", unit="cycles")
 
 
 def _bare_metal(flash: int, ram: int) -> tuple[str, ...]:
@@ -46,13 +46,13 @@ def _qemu(system: str, shift: int, *machine: str) -> tuple[str, ...]:
     return f"qemu-system-{system}", *machine, *quiet, "-semihosting", "-icount", f"shift={shift}", "-kernel"
 
 
-TARGETS = {
+PROCESSORS = {
     target.name: target
     for target in (
-        Target("host", "host", "", port="port_host.h", unit=""),
+        Processor("host", "host", "", port="port_host.h", unit=""),
         _avr("atmega328p", "ATmega328P"),
         _avr("atmega2560", "ATmega2560", f"-Wl,--defsym=__TEXT_REGION_LENGTH__={_STRETCHED_FLASH}"),
-        Target(
+        Processor(
             "rv32imc",
             "RV32IMC",
             "riscv64-unknown-elf-",
@@ -63,7 +63,7 @@ TARGETS = {
                 "riscv32", 0, "-M", "virt", "-bios", "none", "-cpu", "rv32,a=false,f=false,d=false,h=false"
             ),
         ),
-        Target(
+        Processor(
             "cortex-m0",
             "Cortex-M0",
             "arm-none-eabi-",
@@ -78,7 +78,7 @@ TARGETS = {
             ),
             ticks_per_unit=16.384,
         ),
-        Target(
+        Processor(
             "cortex-m4f",
             "Cortex-M4F",
             "arm-none-eabi-",
@@ -88,7 +88,7 @@ TARGETS = {
             _qemu("arm", 10, "-M", "mps2-an386"),
             ticks_per_unit=25.6,
         ),
-        Target("xtensa", "Xtensa", "xtensa-lx106-elf-", ("-mlongcalls", "-mtext-section-literals")),
+        Processor("xtensa", "Xtensa", "xtensa-lx106-elf-", ("-mlongcalls", "-mtext-section-literals")),
     )
 }
-RUNNABLE = tuple(name for name, target in TARGETS.items() if target.port)
+RUNNABLE = tuple(name for name, target in PROCESSORS.items() if target.port)

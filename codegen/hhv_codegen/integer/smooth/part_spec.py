@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from hhv_codegen.integer.smooth.inputs import FixedInputs
+from hhv_codegen.fixed_point.inputs import FixedInputs
 
 
 @dataclass(frozen=True)
-class Request:
+class PartSpec:
     # Keeps the C names of several parts apart.
     label: str
     inputs: FixedInputs

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hhv_codegen.arrays import Floats, Ints
-from hhv_codegen.integer.constant_arrays import Table, table
+from hhv_codegen.fixed_point.constant_arrays import ConstantArray, table
 
 # Covers float64 rounding, in the reference and in these derivations, relative to the magnitudes summed.
 FLOAT64_SLACK = 2.0**-44
@@ -41,7 +41,7 @@ class Width:
         """The product of two fractions, as a word."""
         return self.product(a, b) >> self.spare
 
-    def table(self, name: str, purpose: str, values: ArrayLike) -> Table:
+    def table(self, name: str, purpose: str, values: ArrayLike) -> ConstantArray:
         return table(name, purpose, values, "word_t", self.bits // 8)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hhv_codegen.arrays import Floats, Ints
-from hhv_codegen.integer.smooth.words import FLOAT64_SLACK, ScaleTooFineError, Signals, Width, rounded
+from hhv_codegen.fixed_point.words import FLOAT64_SLACK, ScaleTooFineError, Signals, Width, rounded
 
 
 @dataclass(frozen=True, eq=False)

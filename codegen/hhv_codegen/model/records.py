@@ -1,0 +1,38 @@
+"""What a model says of its inputs and its answer."""
+
+from msgspec import Struct
+
+Range = tuple[float, float]
+
+
+class Record(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    """Defaults stay out of the file, so a field added later leaves the ids of older models as they are."""
+
+
+class Input(Record, frozen=True, kw_only=True):
+    name: str
+    unit: str = ""
+    accepted: Range
+    trained: Range | None = None
+
+
+class Constraint(Record, frozen=True, kw_only=True):
+    """Limits on Σ weights[j] · x[j]: unusable outside `accepted`, and unlike the training data outside `trained`."""
+
+    name: str
+    weights: tuple[float, ...]
+    accepted: Range | None = None
+    trained: Range | None = None
+
+
+class Target(Record, frozen=True, kw_only=True):
+    name: str
+    unit: str = ""
+    basis: str = ""
+
+
+class Interval(Record, frozen=True, kw_only=True):
+    """The prediction ± `half_width` holds the true value with probability `level`."""
+
+    level: float
+    half_width: float
