@@ -37,7 +37,7 @@ def test_the_pin_table_is_the_firmwares(board, tmp_path):
     (tmp_path / "hhv_registry.h").write_text(f"#define HHV_BOARD_{board.upper().replace('-', '_')}\n")
     expanded = subprocess.run(
         ["cc", "-E", "-P", "-I", tmp_path, "-I", FIRMWARE / "apps" / "handheld", "-"],
-        input='#include "handheld_pins.h"\nMETER_LCD_PINS, HANDHELD_ROW_PINS, HANDHELD_COLUMN_PINS',
+        input='#include "handheld_pins.h"\nHANDHELD_LCD_PINS, HANDHELD_ROW_PINS, HANDHELD_COLUMN_PINS',
         capture_output=True,
         text=True,
         check=True,
