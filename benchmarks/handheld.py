@@ -11,9 +11,10 @@ import click
 from hhv_host.apps.handheld.log import download_log
 from hhv_host.apps.handheld.virtual_panel import COLUMNS, Panel
 from hhv_host.build import build_firmware
+from hhv_host.client import VirtualBoard
 from hhv_host.model_argument import open_models
 from hhv_host.serial_protocol.device import Device
-from hhv_host.virtual import VirtualBoard, start_board
+from hhv_host.virtual import start_board
 
 # A synthetic coal as received, from the first screen on. The picture has the screen after each step.
 STEPS = ("", "#", "##69.7#4.52", "#1.4##1.28#9#6#", "#", "D")

@@ -9,8 +9,9 @@ from serial import Serial
 
 import hhv_trainer
 from hhv_host.build import build_firmware
+from hhv_host.client import VirtualBoard
 from hhv_host.modbus.rtu import with_crc
-from hhv_host.virtual import VirtualBoard, start_board
+from hhv_host.virtual import start_board
 from hhv_host.wire.serial_ports import open_port
 
 BAUD = 19200

@@ -7,6 +7,11 @@ from hhv_codegen.errors import InputError
 
 Architecture = Literal["avr", "rv32", "xtensa", "host"]
 
+# What each firmware application takes on AVR besides its models and their registry, with a little to spare.
+APP_BYTES = {"serial": 6_700, "handheld": 17_900, "modbus": 13_300}
+# Enough for the registry of one fuel model.
+_USUAL_REGISTRY_BYTES = 300
+
 
 @dataclass(frozen=True)
 class Board:
@@ -18,21 +23,30 @@ class Board:
     ram_bytes: int
     # What the board's framework takes of that flash, beyond any application.
     framework_bytes: int = 0
+    # Whether it stands for all boards of its size, where hhvkit picks or lists boards by size.
+    typical: bool = False
+
+    def firmware_bytes(self, app: str | None = None, registry_bytes: int = _USUAL_REGISTRY_BYTES) -> int:
+        """The flash that is not free for models, beside this application or else the largest."""
+        return self.framework_bytes + (APP_BYTES[app] if app else max(APP_BYTES.values())) + registry_bytes
 
 
 BOARDS = {
     board.name: board
     for board in (
-        Board("uno", "avr", "atmega328p", 32_256, 2_048),
+        Board("uno", "avr", "atmega328p", 32_256, 2_048, typical=True),
         Board("nano", "avr", "atmega328p", 30_720, 2_048),
         Board("nano-old", "avr", "atmega328p", 30_720, 2_048),
-        Board("mega", "avr", "atmega2560", 253_952, 8_192),
-        Board("esp32", "xtensa", "esp32", 1_310_720, 327_680, 400_000),
+        Board("mega", "avr", "atmega2560", 253_952, 8_192, typical=True),
+        Board("esp32", "xtensa", "esp32", 1_310_720, 327_680, 400_000, typical=True),
         Board("esp32-c3", "rv32", "esp32c3", 1_310_720, 327_680, 400_000),
         Board("qemu-rv32", "rv32", "rv32imc", 4_194_304, 327_680),
-        Board("native", "host", "host", 1 << 30, 1 << 30),
+        Board("native", "host", "host", 1 << 30, 1 << 30, typical=True),
     )
 }
+SMALLEST_FIRST = sorted(
+    (board for board in BOARDS.values() if board.typical), key=lambda board: board.flash_bytes
+)
 
 
 def find_board(name: str) -> Board:

@@ -66,3 +66,17 @@ class Client(Protocol):
         """The answer of model `index` to this very row, with no site offset and no effect on a process."""
 
     def close(self) -> None: ...
+
+
+class VirtualBoard(Protocol):
+    """A running simulator."""
+
+    port: str
+
+    def ask(self, line: str) -> str:
+        """Run one control command, such as "reset", and return its answer."""
+
+    def wait(self) -> None:
+        """Return only if the simulator dies."""
+
+    def close(self) -> None: ...

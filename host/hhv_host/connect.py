@@ -5,18 +5,16 @@ from contextlib import ExitStack, closing, contextmanager
 
 from numpy.typing import ArrayLike
 
+from hhv_codegen.boards import SMALLEST_FIRST
 from hhv_codegen.errors import BudgetError, DeviceError
 from hhv_codegen.integer.program import Answers
 from hhv_codegen.model.model import Model
-from hhv_host.apps import find_application
+from hhv_host.apps import APPLICATIONS, DEFAULT_APP, find_application
 from hhv_host.client import Client, LineSettings
-from hhv_host.modbus.rtu import NoReplyError
-from hhv_host.serial_protocol.exchange import SilentDeviceError
 from hhv_host.wire.ask_rows import find_model, poll
 from hhv_host.wire.serial_ports import find_port
 
 SIMULATED = "sim"
-_SMALLEST_FIRST = ("uno", "mega", "native")
 
 
 @contextmanager
@@ -30,10 +28,10 @@ def connect(
     """A client for the device on `port`. The port "sim" starts a virtual `board` that holds `models`."""
     settings = settings or LineSettings()
     if app is None and (settings.unit is not None or settings.parity is not None):
-        app = "modbus"
+        app = next(name for name, row in APPLICATIONS.items() if row.protocol.has_line_settings)
     with ExitStack() as stack:
         if port == SIMULATED:
-            app = app or "serial"
+            app = app or DEFAULT_APP
             port = stack.enter_context(_simulated(models, app, board))
         yield stack.enter_context(closing(_open(find_port(port), app, settings)))
 
@@ -46,25 +44,29 @@ def predict_on_device(model: Model, x: ArrayLike, port: str | None) -> Answers:
 
 def _open(port: str, app: str | None, settings: LineSettings) -> Client:
     if app is not None:
-        return find_application(app).connect(port, settings)
-    try:
-        return find_application("serial").connect(port, settings)
-    except SilentDeviceError as silence:
+        return find_application(app).protocol.connect(port, settings)
+    protocols = list(dict.fromkeys(row.protocol for row in APPLICATIONS.values()))
+    silences = []
+    for protocol in protocols:
         try:
-            return find_application("modbus").connect(port, settings)
-        except NoReplyError:
-            raise DeviceError(f"{silence} Modbus got no answer either.") from silence
+            return protocol.connect(port, settings)
+        except protocol.silence as silence:
+            silences.append(silence)
+    others = " ".join(f"{protocol.title} got no answer either." for protocol in protocols[1:])
+    raise DeviceError(f"{silences[0]} {others}") from silences[0]
 
 
 @contextmanager
 def _simulated(models: Mapping[str, Model], app: str, board: str | None) -> Iterator[str]:
     """The port of the chosen virtual board, or of the smallest one that runs here and holds the models."""
     from hhv_host.build import build_firmware
-    from hhv_host.virtual import require_board, start_board, why_unavailable
+    from hhv_host.virtual import require_simulator, start_board, why_unavailable
 
-    usable = [board] if board else [name for name in _SMALLEST_FIRST if not why_unavailable(name)] or ["uno"]
+    by_size = [each.name for each in SMALLEST_FIRST]
+    # Where none runs, the smallest says what it lacks.
+    usable = [board] if board else [name for name in by_size if not why_unavailable(name)] or by_size[:1]
     for name in usable:
-        require_board(name)
+        require_simulator(name)
         try:
             firmware = build_firmware(models, name, app)
         except BudgetError:

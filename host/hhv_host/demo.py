@@ -10,7 +10,7 @@ from hhv_codegen.model.model import Model
 from hhv_host.build import Firmware, build_firmware, compile_for_firmware
 from hhv_host.upload import upload, verify_firmware
 from hhv_host.verification.compare import Verification
-from hhv_host.virtual import require_board, start_board
+from hhv_host.virtual import require_simulator, start_board
 from hhv_trainer.embedded import biomass_dataset
 
 VECTORS = 300
@@ -52,7 +52,7 @@ def run_demo(tell: Callable[[str], None]) -> Demo:
 def _run_on(
     board: str, models: dict[str, Model], tell: Callable[[str], None]
 ) -> tuple[Firmware, list[Verification]]:
-    require_board(board)
+    require_simulator(board)
     tell(f"Compiling both, and the built-in coal-daf, into {board} firmware...")
     firmware = build_firmware(models, board)
     with start_board(board) as running:

@@ -14,7 +14,7 @@ from hhv_codegen.c.jinja_environment import environment
 from hhv_codegen.compiler.choose_layout import Compiled
 from hhv_codegen.errors import InputError
 from hhv_codegen.model.model import Model
-from hhv_host.apps import Application
+from hhv_host.apps.application import Application
 from hhv_host.toolchain.run_and_cache import FIRMWARE
 
 # Keeps a model called "string" or "hhv" from clashing with a header or a function of the firmware.

@@ -5,14 +5,15 @@ from contextlib import closing
 
 from hhv_codegen.errors import DeviceError, ToolError
 from hhv_host.apps import find_application
+from hhv_host.boards import find_support
 from hhv_host.build import Firmware
 from hhv_host.client import Client, LineSettings
 from hhv_host.image_sources import device_name
 from hhv_host.serial_protocol.exchange import BAUD
-from hhv_host.toolchain import platformio_project as pio
-from hhv_host.toolchain.board_builds import find_target
+from hhv_host.simulators.native_and_qemu import load
+from hhv_host.toolchain.platformio_project import PlatformIO
 from hhv_host.verification.compare import Verification, verify_device
-from hhv_host.virtual import require_board
+from hhv_host.virtual import require_simulator
 from hhv_host.wire.retry import retry
 from hhv_host.wire.serial_ports import PortError, open_port
 
@@ -30,25 +31,24 @@ _NO_BOOTLOADER = (
 def upload(firmware: Firmware, port: str) -> None:
     # An uploader's own words for a busy or forbidden port are obscure.
     open_port(port, BAUD).close()
-    if find_target(firmware.board.name).compiler:
-        require_board(firmware.board.name)
-        from hhv_host.virtual.native_and_qemu import load
-
-        load(firmware.image, firmware.board.name, port)
+    board = firmware.board
+    toolchain = find_support(board.name).toolchain
+    if not isinstance(toolchain, PlatformIO):
+        require_simulator(board.name)
+        load(firmware.image, board.name, port)
         return
-    with pio.project_for(firmware.board.name, firmware.app, firmware.sources) as project:
-        # A bootloader listens for about a second, which a busy computer can miss.
-        start = time.monotonic()
-        for last_attempt in (False, True):
-            try:
-                project.upload(port)
-                return
-            except ToolError as error:
-                advice = _advice(str(error), firmware.board.name, port)
-                if advice is None:
-                    raise
-                if last_attempt or time.monotonic() - start > _RETRY_WITHIN_SECONDS:
-                    raise DeviceError(advice) from error
+    # A bootloader listens for about a second, which a busy computer can miss.
+    start = time.monotonic()
+    for last_attempt in (False, True):
+        try:
+            toolchain.upload(board, firmware.app, firmware.sources, port)
+            return
+        except ToolError as error:
+            advice = _advice(str(error), board.name, port)
+            if advice is None:
+                raise
+            if last_attempt or time.monotonic() - start > _RETRY_WITHIN_SECONDS:
+                raise DeviceError(advice) from error
 
 
 def _advice(output: str, board: str, port: str) -> str | None:
@@ -56,12 +56,7 @@ def _advice(output: str, board: str, port: str) -> str | None:
         return f"The board on {port} is not a {board}: it has another chip. Check --board."
     if not any(sign in output for sign in _NO_BOOTLOADER):
         return None
-    hint = {
-        "nano": "Many Nanos have the old bootloader: try --board nano-old.",
-        "nano-old": "Newer Nanos need --board nano.",
-        "esp32": "Hold its BOOT button as the upload starts.",
-        "esp32-c3": "Hold its BOOT button while you plug it in.",
-    }.get(board, "Disconnect whatever is wired to pins 0 and 1.")
+    hint = find_support(board).upload_hint
     return f"No {board} bootloader answers on {port}. Check --board and --port. {hint}"
 
 
@@ -85,5 +80,5 @@ def verify_firmware(
 
 def _reconnect(app: str, port: str, settings: LineSettings) -> Client:
     """A board with native USB leaves the bus as its new firmware starts, and its port goes with it."""
-    connect = find_application(app).connect
+    connect = find_application(app).protocol.connect
     return retry(lambda: connect(port, settings), PortError, _PORT_RETURNS_WITHIN_SECONDS, pause=0.2)

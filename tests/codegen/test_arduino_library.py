@@ -13,8 +13,9 @@ from xgboost import XGBRegressor
 
 import hhv_codegen
 import hhv_trainer
-from hhv_host.toolchain import platformio_project
-from hhv_host.toolchain.run_and_cache import FIRMWARE
+from hhv_codegen.boards import BOARDS
+from hhv_host.boards import SUPPORT
+from hhv_host.toolchain.avr import ARDUINO_CORE
 from hhv_host.virtual import start_board
 from tests.codegen.importers.samples import table
 from tests.support import hhv, hhv_json, require
@@ -30,12 +31,13 @@ def test_platformio_installs_it_and_the_example_runs_on_an_uno(tmp_path):
     exported = hhv_json("export", "coal-daf", "-o", library, "--library", "--board", "uno")
     shutil.copytree(library / "examples" / "coal_daf_example", project / "src")
     for name in SERIAL_SOURCES:
-        shutil.copy(platformio_project.ARDUINO_CORE / "cores" / "arduino" / f"{name}.cpp", project / "src")
-    shutil.copytree(FIRMWARE / "platform", project / "system-avr")
+        shutil.copy(ARDUINO_CORE / "cores" / "arduino" / f"{name}.cpp", project / "src")
+    toolchain = SUPPORT["uno"].toolchain
+    toolchain.write_platform(BOARDS["uno"], project / "system-avr")
     (project / "platformio.ini").write_text(
         f"[env:uno]\nplatform = symlink://system-avr\nboard = uno\nframework = arduino\nlib_deps = file://{library}\n"
     )
-    environment = {**os.environ, **platformio_project.system_environment()}
+    environment = {**os.environ, **toolchain.environment(project)}
     built = subprocess.run(
         [sys.executable, "-m", "platformio", "run"],
         cwd=project,

@@ -31,7 +31,7 @@ def test_the_demo_trains_flashes_and_verifies_three_models(tmp_path):
 
 def test_without_the_simulator_it_uses_the_native_board(monkeypatch, tmp_path, without_training):
     require("cc")
-    monkeypatch.setattr("hhv_host.virtual.SIMAVR_HEADERS", tmp_path / "absent")
+    monkeypatch.setattr("hhv_host.simulators.avr.SIMAVR_HEADERS", tmp_path / "absent")
     text = hhv("demo").stdout
     assert "PASSED on a virtual native" in text
     assert "libsimavr-dev" in text

@@ -14,7 +14,7 @@ from intelhex import IntelHex
 from hhv_codegen.importers.join_trees import Tree, forest_of
 from hhv_codegen.model.model import Constraint, Input, Interval, Model, Target
 from hhv_codegen.model.terms import Linear
-from hhv_host.build import build_image
+from hhv_host.build import image_of
 from hhv_host.toolchain.run_and_cache import cached, mirror, run_tool
 from tests.support import require
 
@@ -70,7 +70,7 @@ def rebuilt(firmware, changes):
     """The firmware with some of its source files replaced."""
     sources = {**firmware.sources, **changes}
     assert sources != firmware.sources
-    image = build_image(sources, firmware.board.name, firmware.app)
+    image = image_of(sources, firmware.board.name, firmware.app)
     return dataclasses.replace(firmware, sources=sources, image=image)
 
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from hhv_codegen.errors import InputError
 from hhv_codegen.model.model import Model
-from hhv_host.apps import Application
-from hhv_host.modbus.client import connect_modbus
+from hhv_host.apps.application import Application
+from hhv_host.apps.protocols import MODBUS
 from hhv_trainer.chemistry.quantities import is_fuel_model
 
 MAX_INPUTS = 20
@@ -34,7 +34,6 @@ def _generate(models: Mapping[str, Model]) -> dict[str, str]:
 APPLICATION = Application(
     name="modbus",
     folders=("fuel", "store", "apps/modbus"),
-    reserved_flash=13_300,
-    connect=connect_modbus,
+    protocol=MODBUS,
     generate=_generate,
 )

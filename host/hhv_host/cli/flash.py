@@ -5,9 +5,10 @@ import click
 from hhv_codegen.errors import InputError
 from hhv_host.build import build_firmware
 from hhv_host.cli.shared.command import Outcome, command, say
-from hhv_host.cli.shared.device_options import APP, BOARD, line_options, port_option
+from hhv_host.cli.shared.device_options import APP, BOARD, line_options
 from hhv_host.cli.shared.device_text import firmware_record, firmware_text, verdict_line
 from hhv_host.cli.shared.export_options import ExportSettings, export_options
+from hhv_host.cli.shared.port_option import port_option
 from hhv_host.client import LineSettings
 from hhv_host.connect import SIMULATED
 from hhv_host.serial_protocol.exchange import BAUD
@@ -21,7 +22,7 @@ SHORT_VERIFICATION = 50
 @command
 @click.argument("models", metavar="MODEL...", nargs=-1, required=True)
 @click.option("--board", type=BOARD, required=True)
-@port_option
+@port_option()
 @click.option("--app", type=APP, default="serial", show_default=True)
 @line_options
 @export_options

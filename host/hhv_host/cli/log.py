@@ -4,12 +4,13 @@ import click
 
 from hhv_codegen.errors import InputError
 from hhv_host.apps.handheld.log import download_log, extend_log_file, log_csv
-from hhv_host.apps.handheld.open_handheld import open_handheld
 from hhv_host.cli.shared.command import Outcome, command, say
+from hhv_host.cli.shared.port_option import port_option
+from hhv_host.open_handheld import open_handheld
 
 
 @command
-@click.option("--port", help="The meter's serial port. [default: the only attached board]")
+@port_option()
 @click.option(
     "-o",
     "--output",

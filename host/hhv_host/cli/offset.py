@@ -4,9 +4,10 @@ import click
 
 from hhv_codegen.errors import InputError
 from hhv_host.apps.handheld.offsets import check_offset, read_offsets, set_offset
-from hhv_host.apps.handheld.open_handheld import open_handheld
 from hhv_host.cli.shared.command import Outcome, command
+from hhv_host.cli.shared.port_option import port_option
 from hhv_host.model_argument import can_open, open_models
+from hhv_host.open_handheld import open_handheld
 from hhv_host.wire.ask_rows import find_model
 
 
@@ -15,7 +16,7 @@ from hhv_host.wire.ask_rows import find_model
 @click.option(
     "--set", "value", type=float, help="The new offset, in MJ/kg on the model's basis. 0 clears it."
 )
-@click.option("--port", help="The meter's serial port. [default: the only attached board]")
+@port_option()
 def offset(model: str | None, value: float | None, port: str | None) -> Outcome:
     """The meter adds the offset, which `hhv check` suggests, to what it shows and stores for MODEL.
 

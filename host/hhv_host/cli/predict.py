@@ -7,6 +7,7 @@ import polars as pl
 
 from hhv_host.cli.shared.command import Outcome, command, say
 from hhv_host.cli.shared.inputs_option import unnamed_inputs_option
+from hhv_host.cli.shared.port_option import port_option
 from hhv_host.cli.shared.table_options import BASIS, ENERGY_UNIT, table_options
 from hhv_trainer.api import predict as predicting
 from hhv_trainer.api.load import load
@@ -29,7 +30,7 @@ _PROBLEMS_IN_JSON = 1000
 @click.option("--net", is_flag=True, help="Add the net heating value.")
 @click.option("--rank", is_flag=True, help="Add each coal's ASTM rank.")
 @click.option("--explain", is_flag=True, help="Add each input's effect on the result.")
-@click.option("--port", help="Have the device on this port compute the results; 'sim' starts a virtual one.")
+@port_option("this computer works out the results")
 @unnamed_inputs_option
 @table_options
 def predict(

@@ -9,8 +9,7 @@ from hhv_host.build import build_firmware
 from hhv_host.cli.shared.command import command, print_json, say
 from hhv_host.cli.shared.device_options import APP, BOARD
 from hhv_host.cli.shared.export_options import ExportSettings, export_options
-from hhv_host.toolchain.board_builds import find_target
-from hhv_host.virtual import require_board, start_board
+from hhv_host.virtual import require_simulator, start_board
 
 
 @command
@@ -30,7 +29,7 @@ def sim(
     """The first line of output is its port. It runs until interrupted, and like a real board it resets when
     an unopened port is opened. With neither MODEL nor --app it starts blank, ready for `hhv flash`.
     """
-    require_board(board)
+    simulator = require_simulator(board)
     application = find_application(app or "serial")
     firmware = None
     if models or app:
@@ -44,7 +43,7 @@ def sim(
             print_json({"port": running.port, "board": board})
         else:
             click.echo(running.port)
-        if application.front_end and find_target(board).bootloader and not as_json:
+        if application.front_end and simulator.has_parts and not as_json:
             application.front_end(running)
             return
         say(f"A virtual {board} is on {running.port}. Ctrl-C stops it.")

@@ -6,9 +6,10 @@ import click
 from hhv_codegen.errors import InputError
 from hhv_codegen.model.model import Model
 from hhv_host.cli.shared.command import Outcome, command, say
-from hhv_host.cli.shared.device_options import APP, BOARD, line_options, port_option
+from hhv_host.cli.shared.device_options import APP, BOARD, line_options
 from hhv_host.cli.shared.device_text import verification_text
 from hhv_host.cli.shared.inputs_option import inputs_option
+from hhv_host.cli.shared.port_option import port_option
 from hhv_host.cli.shared.table_options import FILE, REPORT, table_options
 from hhv_host.client import Client, LineSettings
 from hhv_host.connect import SIMULATED, connect
@@ -24,7 +25,7 @@ MOST_VECTORS = 1_000_000
 
 @command
 @click.argument("argument", metavar="MODEL")
-@port_option
+@port_option()
 @click.option(
     "--data", type=click.Path(path_type=Path), help="Rows of your own to send, with or without lab values."
 )

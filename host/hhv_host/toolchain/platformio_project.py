@@ -1,4 +1,4 @@
-"""Driving PlatformIO: on the system's AVR toolchain where there is one, and never with telemetry."""
+"""Driving PlatformIO: on the system's toolchain where there is one, and never with telemetry."""
 
 import itertools
 import json
@@ -12,11 +12,12 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from hhv_codegen.boards import Board
 from hhv_codegen.errors import ToolError
-from hhv_host.toolchain.board_builds import Target, find_target
-from hhv_host.toolchain.run_and_cache import FIRMWARE, cache_folder, mirror, missing_packages, run_tool, stamp
+from hhv_host.toolchain.base import ELF, Toolchain
+from hhv_host.toolchain.run_and_cache import Needs, cache_folder, mirror, run_tool
 
-ARDUINO_CORE = Path("/usr/share/arduino/hardware/arduino/avr")
+_LOCAL_PLATFORM = "local-platform"
 _QUIET = {
     "PLATFORMIO_SETTING_ENABLE_TELEMETRY": "no",
     "PLATFORMIO_DISABLE_UPGRADE_CHECK": "true",
@@ -33,22 +34,8 @@ SCons.Script.main()
 """
 
 
-def missing_for_system_avr() -> list[str]:
-    files = {ARDUINO_CORE: "arduino-core-avr", Path("/usr/lib/avr/include"): "avr-libc"}
-    return missing_packages(["avr-gcc", "avrdude"], files)
-
-
-def uses_system_toolchain(target: Target) -> bool:
-    return target.platform == "atmelavr" and not missing_for_system_avr()
-
-
-def toolchain_stamp(target: Target) -> str:
-    system = [shutil.which("avr-gcc"), ARDUINO_CORE] if uses_system_toolchain(target) else []
-    return stamp(*system, *sorted(FIRMWARE.glob("platform/**/*.py")))
-
-
-def system_environment() -> dict[str, str]:
-    """Variables under which PlatformIO has all that the local platform needs, and so fetches nothing."""
+def offline_environment(project: Path) -> dict[str, str]:
+    """Variables under which PlatformIO has all that a local platform needs, and so fetches nothing."""
     from platformio.dependencies import get_core_dependencies
 
     # One folder for each release, because PlatformIO goes online when it finds that it was upgraded.
@@ -59,73 +46,94 @@ def system_environment() -> dict[str, str]:
     with FileLock(core / "setup.lock"):
         files = {"package.json": json.dumps(package), ".piopm": json.dumps(record), "scons.py": _SCONS_SCRIPT}
         mirror(files, scons)
-    return {**_QUIET, "PLATFORMIO_CORE_DIR": str(core), "HHV_ARDUINO_CORE": str(ARDUINO_CORE)}
+    # Projects that shared a folder of platforms would all be given the first one's platform.
+    return {
+        **_QUIET,
+        "PLATFORMIO_CORE_DIR": str(core),
+        "PLATFORMIO_PLATFORMS_DIR": str(project / "platforms"),
+    }
 
 
-@dataclass(frozen=True)
-class Project:
-    """A PlatformIO project that persists, so that a later build compiles only what changed."""
+@dataclass(frozen=True, kw_only=True)
+class PlatformIO(Toolchain):
+    """A stock platform, which PlatformIO downloads. A subclass brings a local one, on the system's tools."""
 
-    folder: Path
-    target: Target
+    image: str = "firmware.bin"
+    # PlatformIO's names.
+    platform: str
+    board_id: str
+    framework: str = "arduino"
+    # A script of the local platform's folder that finishes the image, also under the stock platform.
+    post_script: str = ""
 
-    def build(self) -> Path:
-        """The folder of the products."""
-        self._run(doing="Building the firmware")
-        return self.folder / "build" / "board"
+    def needs(self) -> Needs:
+        return {}
 
-    def upload(self, port: str) -> None:
-        """PlatformIO builds first, which costs little when this project made the image."""
-        self._run("--target", "upload", "--upload-port", port, doing="Uploading")
+    def downloads(self) -> bool:
+        return True
 
-    def _run(self, *arguments: str, doing: str) -> None:
-        environment = system_environment() if uses_system_toolchain(self.target) else _QUIET
+    def environment(self, project: Path) -> dict[str, str]:
+        return _QUIET
+
+    def write_platform(self, board: Board, folder: Path) -> None:
+        """Make `folder` a local platform that knows this board."""
+
+    def build(self, board: Board, app: str, sources: Mapping[str, str], products: Path) -> None:
+        with self._project(board, app, sources) as folder:
+            self._run(folder, doing="Building the firmware")
+            for name in (self.image, ELF):
+                shutil.copy(folder / "build" / "board" / name, products)
+
+    def upload(self, board: Board, app: str, sources: Mapping[str, str], port: str) -> None:
+        """PlatformIO builds first, which costs little when the same project made the image."""
+        with self._project(board, app, sources) as folder:
+            self._run(folder, "--target", "upload", "--upload-port", port, doing="Uploading")
+
+    @contextmanager
+    def _project(self, board: Board, app: str, sources: Mapping[str, str]) -> Iterator[Path]:
+        """A project that no other command is using. It persists, so a later build compiles only what changed."""
+        for slot in itertools.count():
+            folder = cache_folder("projects", f"{board.name}-{app}-{slot}")
+            lock = FileLock(folder / "in-use.lock", timeout=0)
+            try:
+                lock.acquire()
+            except Timeout:
+                continue
+            try:
+                mirror(sources, folder / "src")
+                self.write_platform(board, folder / _LOCAL_PLATFORM)
+                (folder / "platformio.ini").write_text(self._configuration(), encoding="utf-8")
+                yield folder
+            finally:
+                lock.release()
+            return
+
+    def _configuration(self) -> str:
+        options = {
+            "platform": self.platform if self.downloads() else f"symlink://{_LOCAL_PLATFORM}",
+            "board": self.board_id,
+            "framework": self.framework,
+            "build_flags": " ".join(self.flags),
+        }
+        if self.post_script:
+            options["extra_scripts"] = f"post:{_LOCAL_PLATFORM}/{self.post_script}"
+        return "[env:board]\n" + "".join(f"{key} = {value}\n" for key, value in options.items())
+
+    def _run(self, folder: Path, *arguments: str, doing: str) -> None:
         # The user's own settings for PlatformIO must not move the products.
-        environment = {**environment, "PLATFORMIO_BUILD_DIR": str(self.folder / "build")}
+        environment = {**self.environment(folder), "PLATFORMIO_BUILD_DIR": str(folder / "build")}
         command = (sys.executable, "-m", "platformio", "run", "--disable-auto-clean", *arguments)
         try:
-            run_tool(*command, doing=doing, folder=self.folder, environment=environment)
+            run_tool(*command, doing=doing, folder=folder, environment=environment)
         except ToolError as error:
             if "HTTPClientError" in str(error) or "InternetConnectionError" in str(error):
-                raise ToolError(_offline_message(self.target)) from error
+                raise ToolError(self._offline_message()) from error
             raise
 
-
-def _offline_message(target: Target) -> str:
-    message = (
-        f"PlatformIO has to download its {target.platform} toolchain once, and could not reach the network."
-    )
-    if target.platform == "atmelavr":
-        message += f" To build offline on Debian or Ubuntu, install {' '.join(missing_for_system_avr())}."
-    return message
-
-
-@contextmanager
-def project_for(board: str, app: str, sources: Mapping[str, str]) -> Iterator[Project]:
-    """A project that holds these sources and that no other command is using."""
-    target = find_target(board)
-    for slot in itertools.count():
-        folder = cache_folder("projects", f"{board}-{app}-{slot}")
-        lock = FileLock(folder / "in-use.lock", timeout=0)
-        try:
-            lock.acquire()
-        except Timeout:
-            continue
-        try:
-            mirror(sources, folder / "src")
-            (folder / "platformio.ini").write_text(_configuration(target, folder), encoding="utf-8")
-            yield Project(folder, target)
-        finally:
-            lock.release()
-        return
-
-
-def _configuration(target: Target, folder: Path) -> str:
-    options = {"platform": target.platform, "board": target.platformio_board, "framework": "arduino"}
-    options["build_flags"] = " ".join(target.flags)
-    if target.platform == "atmelavr":
-        shutil.copytree(FIRMWARE / "platform", folder / "system-avr", dirs_exist_ok=True)
-        options["extra_scripts"] = "post:system-avr/seal.py"
-    if uses_system_toolchain(target):
-        options["platform"] = "symlink://system-avr"
-    return "[env:board]\n" + "".join(f"{key} = {value}\n" for key, value in options.items())
+    def _offline_message(self) -> str:
+        message = (
+            f"PlatformIO has to download its {self.platform} toolchain once, and could not reach the network."
+        )
+        if missing := self.missing():
+            message += f" To build offline on Debian or Ubuntu, install {' '.join(missing)}."
+        return message

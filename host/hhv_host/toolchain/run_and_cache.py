@@ -18,14 +18,8 @@ FIRMWARE = Path(hhv_firmware.__file__).parent
 KEPT_PRODUCTS = 200
 _REPORTED_LINES = 12
 
-DEBIAN_PACKAGES = {
-    "cc": "gcc",
-    "avr-gcc": "gcc-avr",
-    "avr-objcopy": "binutils-avr",
-    "avrdude": "avrdude",
-    "riscv64-unknown-elf-gcc": "gcc-riscv64-unknown-elf",
-    "qemu-system-riscv32": "qemu-system-misc",
-}
+# Programs on the PATH and files, each with the Debian package that brings it.
+Needs = Mapping[str | Path, str]
 
 
 def cache_folder(*parts: str) -> Path:
@@ -40,10 +34,12 @@ def cache_folder(*parts: str) -> Path:
     return folder.resolve()
 
 
-def missing_packages(tools: Iterable[str] = (), files: Mapping[Path, str] | None = None) -> list[str]:
-    """The Debian packages that would bring whichever of these tools and files are absent."""
-    absent = [DEBIAN_PACKAGES[tool] for tool in tools if not shutil.which(tool)]
-    return absent + [package for path, package in (files or {}).items() if not path.exists()]
+def missing_packages(needs: Needs) -> list[str]:
+    return [
+        package
+        for need, package in needs.items()
+        if not (need.exists() if isinstance(need, Path) else shutil.which(need))
+    ]
 
 
 def run_tool(

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from hhv_host.boards import SUPPORT
 from hhv_host.image_sources import folder_sources
-from hhv_host.toolchain.board_builds import TARGETS
 from hhv_host.toolchain.run_and_cache import mirror, run_tool
 from tests.support import require
 
@@ -15,11 +15,11 @@ MOCK = Path(__file__).with_name("esp32_mock")
 @pytest.mark.parametrize(("board", "idf"), [("esp32", 4), ("esp32-c3", 5)])
 def test_it_serves_commits_and_never_waits_for_a_usb_host(native, tmp_path, board, idf):
     require("g++")
-    host_port = folder_sources(TARGETS["native"].port)
+    host_port = folder_sources(SUPPORT["native"].hal_folders)
     sources = {name: text for name, text in native.sources.items() if name not in host_port}
-    mirror(sources | folder_sources(TARGETS[board].port), tmp_path)
+    mirror(sources | folder_sources(SUPPORT[board].hal_folders), tmp_path)
     flags = [
-        *TARGETS[board].flags,
+        *SUPPORT[board].toolchain.flags,
         "-DARDUINO_ARCH_ESP32",
         f"-DESP_IDF_VERSION_MAJOR={idf}",
         "-I.",

@@ -1,6 +1,5 @@
 """Building for each board, loading it as a user would, and the virtual boards themselves."""
 
-import json
 import re
 import runpy
 import shutil
@@ -14,14 +13,16 @@ from pathlib import Path
 import pytest
 from platformio.project.config import ProjectConfig
 
-from hhv_codegen.boards import BOARDS
+from hhv_codegen.boards import APP_BYTES, BOARDS, Board
+from hhv_codegen.errors import InputError
 from hhv_host import Device
-from hhv_host.apps import find_application
-from hhv_host.build import SEAL_BYTES, build_firmware
+from hhv_host.apps import APPLICATIONS
+from hhv_host.boards import SUPPORT
+from hhv_host.build import build_firmware
 from hhv_host.image_sources import registry_bytes
-from hhv_host.toolchain import platformio_project as pio
-from hhv_host.toolchain.board_builds import TARGETS
-from hhv_host.toolchain.run_and_cache import FIRMWARE, run_tool
+from hhv_host.toolchain import platformio_project
+from hhv_host.toolchain.avr import SEAL_BYTES
+from hhv_host.toolchain.run_and_cache import run_tool
 from hhv_host.upload import verify_firmware
 from hhv_host.virtual import VIRTUAL_BOARDS, start_board
 from tests.support import ROOT, hhv, hhv_json, require
@@ -30,8 +31,8 @@ from tests.support.devices import AVR_TOOLS, linear_model, rebuilt, stand_in_por
 
 @pytest.mark.parametrize("board", VIRTUAL_BOARDS)
 def test_flash_loads_a_blank_board_and_verifies_it(board, model_file):
-    target = TARGETS[board]
-    require(*(AVR_TOOLS if target.bootloader else (target.compiler, *target.emulator[:1])))
+    needs = [*SUPPORT[board].toolchain.needs(), *SUPPORT[board].simulator.needs()]
+    require(*(need for need in needs if isinstance(need, str)))
     result = hhv_json("flash", model_file(stumps_model()), "--board", board, "--port", "sim")
     [verification] = result["verifications"]
     assert result["passed"]
@@ -71,7 +72,7 @@ def test_the_serial_application_adds_at_most_7_kb(uno, models):
     sizes = subprocess.check_output(["avr-size", rebuilt(uno, stubs).elf], text=True).splitlines()[1].split()
     flash = int(sizes[0]) + int(sizes[1]) + SEAL_BYTES
     assert flash <= 7000
-    assert flash <= find_application("serial").reserved_flash + registry_bytes(models)
+    assert flash <= uno.board.firmware_bytes("serial", registry_bytes(models))
     assert not re.search(
         "strtod|dtostr|printf|malloc|__(add|mul|div)sf3", run_tool("avr-nm", uno.elf, doing="nm")
     )
@@ -145,17 +146,22 @@ def test_an_idle_uno_does_not_spin(uno, loaded):
 
 
 def test_platformio_ini_has_each_real_board_as_the_table_does():
+    written = runpy.run_path(str(ROOT / "firmware/regenerate.py"))["platformio_ini"]()
+    assert (ROOT / "platformio.ini").read_text() == written, "run `python firmware/regenerate.py`"
     config = ProjectConfig(str(ROOT / "platformio.ini"))
-    assert set(TARGETS) == set(BOARDS)
-    assert config.envs() == [name for name, target in TARGETS.items() if target.platform]
-    for name in config.envs():
-        options, target = config.items(env=name, as_dict=True), TARGETS[name]
-        assert (options["platform"], options["board"]) == (target.platform, target.platformio_board)
-        naming = (f'-DHHV_BOARD=\\"{name}\\"', f"-DHHV_BOARD_{name.upper().replace('-', '_')}")
-        assert set(" ".join(options["build_flags"]).split()) >= {*target.flags, *naming}
-        if target.bootloader:
-            local = json.loads((FIRMWARE / "platform/boards" / f"{target.platformio_board}.json").read_text())
-            assert local["build"]["mcu"] == BOARDS[name].chip
+    assert config.envs() == ["uno", "nano", "nano-old", "mega", "esp32", "esp32-c3"]
+    assert config.get("env:nano", "board") == "nanoatmega328new"
+
+
+def test_the_host_has_rows_only_for_what_the_code_generator_knows():
+    assert set(SUPPORT) <= set(BOARDS)
+    assert set(APPLICATIONS) == set(APP_BYTES)
+
+
+def test_a_board_without_firmware_is_sent_to_export(monkeypatch, models):
+    monkeypatch.setitem(BOARDS, "bare", Board("bare", "rv32", "rv32imc", 65_536, 8_192))
+    with pytest.raises(InputError, match="hhv export --board bare"):
+        build_firmware(models, "bare")
 
 
 def test_the_committed_c_is_current():
@@ -171,26 +177,34 @@ def test_a_clone_uploads_with_platformio_alone(tmp_path):
     require(*AVR_TOOLS)
     shutil.copytree(ROOT / "firmware", tmp_path / "firmware")
     stock = (ROOT / "platformio.ini").read_text()
-    (tmp_path / "platformio.ini").write_text(stock.replace("atmelavr", str(FIRMWARE / "platform")))
+    toolchain = SUPPORT["uno"].toolchain
+    toolchain.write_platform(BOARDS["uno"], tmp_path / "platform")
+    (tmp_path / "platformio.ini").write_text(stock.replace("atmelavr", str(tmp_path / "platform")))
     with start_board("uno") as board:
         command = (sys.executable, "-m", "platformio", "run", "-e", "uno", "-t", "upload", "--upload-port")
         run_tool(
-            *command, board.port, doing="Uploading", folder=tmp_path, environment=pio.system_environment()
+            *command,
+            board.port,
+            doing="Uploading",
+            folder=tmp_path,
+            environment=toolchain.environment(tmp_path),
         )
         assert hhv_json("verify", "coal", "--port", board.port, "--vectors", 30)["device"]["board"] == "uno"
 
 
-def test_platformio_never_runs_with_telemetry_and_explains_a_missing_network(monkeypatch, model_file):
+def test_platformio_never_runs_with_telemetry_and_explains_a_missing_network(
+    monkeypatch, model_file, tmp_path
+):
     seen = []
 
     def offline(*command, doing, folder, environment):
         seen.append(environment)
-        raise pio.ToolError("Building failed:\nHTTPClientError:")
+        raise platformio_project.ToolError("Building failed:\nHTTPClientError:")
 
-    monkeypatch.setattr(pio, "run_tool", offline)
+    monkeypatch.setattr(platformio_project, "run_tool", offline)
     error = hhv_json("build", model_file(stumps_model()), "--board", "esp32", status=3)["error"]
     assert "download its espressif32 toolchain" in error
-    for environment in (*seen, pio.system_environment()):
+    for environment in (*seen, platformio_project.offline_environment(tmp_path)):
         assert environment["PLATFORMIO_SETTING_ENABLE_TELEMETRY"] == "no"
         assert environment["PLATFORMIO_DISABLE_UPGRADE_CHECK"] == "true"
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from hhv_codegen.compiler.choose_layout import Options, compile_model
 from hhv_host import Device
 from hhv_host.build import build_firmware
+from hhv_host.simulators.native_and_qemu import load
 from hhv_host.virtual import start_board
 from tests.support import hhv, hhv_json, require
 from tests.support.devices import linear_model, rebuilt, stand_in_port, stumps_model, with_flipped_bit
@@ -171,8 +172,6 @@ def test_an_interrupted_run_never_passes(model_file, native, monkeypatch, tmp_pa
 
 
 def test_a_board_that_is_flashed_in_mid_run_gives_no_result(model_file, native, monkeypatch):
-    from hhv_host.virtual.native_and_qemu import load
-
     renamed = build_firmware({"stumps": replace(stumps_model(), description="unapproved")}, "native")
     ask, count = Device.answer, iter(range(10_000))
 

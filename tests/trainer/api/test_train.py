@@ -6,17 +6,15 @@ import numpy as np
 import pytest
 
 import hhv_trainer
-from hhv_codegen.boards import BOARDS
+from hhv_codegen.boards import APP_BYTES, BOARDS
 from hhv_codegen.compiler.choose_layout import Options, compile_model
 from hhv_codegen.errors import InputError, ToolError
 from hhv_codegen.model.status import Status
-from hhv_host.apps import find_application
 from hhv_trainer.chemistry.correlations import CORRELATIONS
 from hhv_trainer.families import Family
 from hhv_trainer.families.base import TermRegressor
 from hhv_trainer.families.linear import robust_line
 from hhv_trainer.tables.write_table import write_table
-from hhv_trainer.tuning.flash_budget import FIRMWARE_BYTES
 from tests.support import hhv, hhv_json
 
 QUICK_SEARCH = {"candidates": 10, "folds": 3, "max_trees": 30}
@@ -186,8 +184,7 @@ def test_few_rows_are_said_to_be_too_few():
 def test_a_board_limits_the_model():
     settings = {"candidates": 5, "folds": 2, "min_trees": 400, "max_trees": 400}
     table = coals(400)
-    reserved = max(find_application(name).reserved_flash for name in ("serial", "handheld", "modbus"))
-    assert reserved <= FIRMWARE_BYTES
+    reserved = max(APP_BYTES.values())
     free = train(table, "xgboost", settings=settings)
     room = BOARDS["uno"].flash_bytes - reserved
     assert compile_model(free.model, "m", Options(optimize="size")).estimated_bytes > 1.2 * room

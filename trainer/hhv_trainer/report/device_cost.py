@@ -2,16 +2,13 @@
 
 from collections.abc import Mapping
 
-from hhv_codegen.boards import BOARDS
+from hhv_codegen.boards import SMALLEST_FIRST
 from hhv_codegen.compiler.choose_layout import Options, compile_model
 from hhv_codegen.errors import BudgetError
 from hhv_codegen.model.model import Model
 from hhv_trainer.report.blocks import Cell, Section, Table
 from hhv_trainer.text import progress
 from hhv_trainer.text.phrases import bound_text, unit_and_basis
-from hhv_trainer.tuning.flash_budget import FIRMWARE_BYTES
-
-_SMALLEST_FIRST = ("uno", "mega", "esp32")
 
 
 def device_cost(models: Mapping[str, Model]) -> Section:
@@ -34,9 +31,9 @@ def _cost(model: Model) -> list[Cell]:
     except BudgetError as error:
         return [None, None, None, str(error)]
     boards = [
-        name
-        for name in _SMALLEST_FIRST
-        if compiled.flash_bytes + FIRMWARE_BYTES + BOARDS[name].framework_bytes <= BOARDS[name].flash_bytes
+        board.name
+        for board in SMALLEST_FIRST
+        if board.architecture != "host" and compiled.flash_bytes + board.firmware_bytes() <= board.flash_bytes
     ]
     return [
         compiled.flash_bytes,

@@ -10,8 +10,6 @@ from hhv_codegen.errors import BudgetError
 from hhv_codegen.model.model import Model
 from hhv_trainer.families.base import Terms
 
-# What the largest firmware application takes without its models, with a little to spare.
-FIRMWARE_BYTES = 18_500
 # A search goes by the code generator's estimate, which is quick and the same on every machine.
 _ESTIMATE_MARGIN = 1.08
 
@@ -25,7 +23,7 @@ class FlashBudget:
     def __init__(self, template: Model, board: str | None, most_bytes: int | None) -> None:
         self.template = template
         self.board = find_board(board or "mega")
-        free = self.board.flash_bytes - self.board.framework_bytes - FIRMWARE_BYTES
+        free = self.board.flash_bytes - self.board.firmware_bytes()
         self.limit = min(free, most_bytes or free)
 
     def _compiled(self, model: Model) -> Compiled:

@@ -1,15 +1,9 @@
 """The handheld meter: a keypad and a display, beside the serial protocol."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-from hhv_host.apps import Application
+from hhv_host.apps.application import Application
 from hhv_host.apps.handheld.generate_c import handheld_tables
-from hhv_host.serial_protocol.device import connect_serial
-
-if TYPE_CHECKING:
-    from hhv_host.virtual import VirtualBoard
+from hhv_host.apps.protocols import SERIAL
+from hhv_host.client import VirtualBoard
 
 
 def _front_end(board: VirtualBoard) -> None:
@@ -22,8 +16,7 @@ def _front_end(board: VirtualBoard) -> None:
 APPLICATION = Application(
     name="handheld",
     folders=("link", "store", "fuel", "apps/handheld"),
-    reserved_flash=17_900,
-    connect=connect_serial,
+    protocol=SERIAL,
     generate=handheld_tables,
     default_models=("coal", "biomass"),
     simulator_parts="handheld_parts.c",

@@ -1,7 +1,5 @@
 """A virtual meter in the terminal."""
 
-from __future__ import annotations
-
 import os
 import re
 import select
@@ -10,7 +8,6 @@ import termios
 import tty
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console, RenderableType
@@ -20,9 +17,7 @@ from rich.table import Table
 from rich.text import Text
 
 from hhv_host.apps.handheld.virtual_panel import KEY_ROWS, Panel
-
-if TYPE_CHECKING:
-    from hhv_host.virtual import VirtualBoard
+from hhv_host.client import VirtualBoard
 
 _REFRESH_SECONDS = 0.1
 _KEYS = {label.lower(): label for label in "".join(KEY_ROWS)} | {

@@ -1,11 +1,6 @@
 """The keypad and the display of a virtual meter."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from hhv_host.virtual import VirtualBoard
+from hhv_host.client import VirtualBoard
 
 KEY_ROWS = ("123A", "456B", "789C", "*0#D")
 COLUMNS = 16

@@ -6,17 +6,12 @@ from typing import Any
 
 import click
 
-from hhv_codegen.boards import BOARDS
 from hhv_host.apps import APPLICATIONS
+from hhv_host.boards import SUPPORT
 from hhv_host.client import LineSettings
 
-BOARD = click.Choice(list(BOARDS), case_sensitive=False)
-APP = click.Choice(APPLICATIONS, case_sensitive=False)
-
-port_option = click.option(
-    "--port",
-    help="Such as /dev/ttyACM0 or COM3, or 'sim' for a virtual board. Default: the only attached board.",
-)
+BOARD = click.Choice(list(SUPPORT), case_sensitive=False)
+APP = click.Choice(list(APPLICATIONS), case_sensitive=False)
 
 _LINE_OPTIONS = (
     click.option("--baud", type=click.IntRange(min=1), help="Default: 115200, or 19200 for Modbus."),

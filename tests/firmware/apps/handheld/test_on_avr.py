@@ -10,7 +10,6 @@ import pytest
 
 from benchmarks.handheld import picture, work_hard
 from hhv_codegen.boards import find_board
-from hhv_host.apps import find_application
 from hhv_host.apps.handheld.log import download_log
 from hhv_host.apps.handheld.virtual_panel import Panel
 from hhv_host.build import build_firmware
@@ -34,7 +33,7 @@ def running(firmware, *commands):
 
 
 def test_two_built_ins_of_6_kb_each_fit_an_uno_and_a_nano(uno, built_ins):
-    reserved = find_application("handheld").reserved_flash + registry_bytes(built_ins)
+    reserved = uno.board.firmware_bytes("handheld", registry_bytes(built_ins))
     assert uno.flash_bytes - sum(item.flash_bytes for item in uno.compiled) <= reserved
     assert reserved + 2 * BUILT_IN_BUDGET <= find_board("nano").flash_bytes < uno.board.flash_bytes
     assert uno.ram_bytes <= 1400

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from hhv_host.toolchain.board_builds import TARGETS
+from hhv_host.boards import SUPPORT
 from hhv_host.toolchain.run_and_cache import FIRMWARE
 from tests.support import ROOT, require
 
@@ -31,7 +31,9 @@ def number(pin, board):
     return int(pin.lstrip("AD")) + (pin[0] == "A") * (54 if board == "mega" else 14)
 
 
-@pytest.mark.parametrize("board", [name for name, target in TARGETS.items() if target.platform])
+@pytest.mark.parametrize(
+    "board", [name for name, row in SUPPORT.items() if "ports/arduino" in row.hal_folders]
+)
 def test_the_pin_table_is_the_firmwares(board, tmp_path):
     require("cc")
     (tmp_path / "hhv_registry.h").write_text(f"#define HHV_BOARD_{board.upper().replace('-', '_')}\n")

@@ -12,7 +12,7 @@ import pytest
 from pymodbus.client import ModbusSerialClient
 
 import hhv_trainer
-from hhv_host.apps import find_application
+from hhv_codegen.boards import APP_BYTES
 from hhv_host.build import build_firmware
 from hhv_host.client import LineSettings
 from hhv_host.image_sources import registry_bytes
@@ -67,7 +67,7 @@ def uno(firmware):
 
 
 def test_the_flash_reserved_for_the_application_is_enough(firmware):
-    reserved = find_application("modbus").reserved_flash
+    reserved = APP_BYTES["modbus"]
     registry = registry_bytes({item.name: item.model for item in firmware.compiled})
     assert firmware.flash_bytes - sum(item.flash_bytes for item in firmware.compiled) <= reserved + registry
 

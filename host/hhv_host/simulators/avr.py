@@ -6,19 +6,21 @@ import subprocess
 import tempfile
 import threading
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from intelhex import IntelHex
 
-from hhv_codegen.boards import find_board
+from hhv_codegen.boards import Board
 from hhv_codegen.errors import InputError, ToolError
-from hhv_host.apps import Application, find_application
+from hhv_host.apps.application import Application
+from hhv_host.client import VirtualBoard
 from hhv_host.image_sources import folder_sources
-from hhv_host.toolchain.board_builds import find_target
-from hhv_host.toolchain.platformio_project import ARDUINO_CORE
-from hhv_host.toolchain.run_and_cache import FIRMWARE, cached, run_tool, stamp
-from hhv_host.virtual import SIMAVR_HEADERS
+from hhv_host.simulators.base import Simulator
+from hhv_host.toolchain.avr import ARDUINO_CORE
+from hhv_host.toolchain.run_and_cache import FIRMWARE, Needs, cached, run_tool, stamp
 
+SIMAVR_HEADERS = Path("/usr/include/simavr")
 _OPTIBOOT_FLAGS = (
     *("-mmcu=atmega328p", "-Os", "-fno-inline-small-functions", "-fno-split-wide-types", "-mrelax"),
     *("-ffunction-sections", "-nostartfiles", "-nostdlib"),
@@ -27,11 +29,29 @@ _OPTIBOOT_FLAGS = (
 )
 
 
+@dataclass(frozen=True, kw_only=True)
+class Simavr(Simulator):
+    has_parts: bool = True
+    # A file of the Arduino core.
+    bootloader: str
+    bootloader_address: int
+
+    def needs(self) -> Needs:
+        return {"cc": "gcc", SIMAVR_HEADERS: "libsimavr-dev"}
+
+    def start(
+        self, board: Board, image: Path | None, application: Application, commands: Sequence[str]
+    ) -> VirtualBoard:
+        program = [_simulator(application), board.chip, self.bootloader_address, _bootloader(self.bootloader)]
+        return AvrBoard([str(word) for word in program], image, commands)
+
+
+# Debian's ready-made Optiboot overruns its 512 bytes, so this one is built from source.
+OPTIBOOT = Simavr(bootloader="optiboot/optiboot.c", bootloader_address=0x7E00)
+
+
 class AvrBoard:
-    def __init__(self, board: str, image: Path | None, app: str, commands: Sequence[str]) -> None:
-        bootloader = find_target(board).bootloader
-        assert bootloader is not None
-        command = [str(_simulator(find_application(app))), find_board(board).chip, str(bootloader[1])]
+    def __init__(self, program: Sequence[str], image: Path | None, commands: Sequence[str]) -> None:
         self._lock = threading.Lock()
         with tempfile.TemporaryDirectory() as scratch:
             sketch = Path(scratch, "sketch.bin")
@@ -39,7 +59,7 @@ class AvrBoard:
             if image:
                 IntelHex(str(image)).tobinfile(str(sketch))
             self.process = subprocess.Popen(
-                [*command, _bootloader(bootloader[0]), sketch, *commands],
+                [*program, sketch, *commands],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 encoding="utf-8",

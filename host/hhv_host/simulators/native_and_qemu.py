@@ -6,17 +6,53 @@ import select
 import shutil
 import subprocess
 import threading
-import tty
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from hhv_codegen.boards import Board
 from hhv_codegen.errors import DeviceError, InputError
-from hhv_host.toolchain.board_builds import find_target
-from hhv_host.toolchain.run_and_cache import cache_folder
+from hhv_host.apps.application import Application
+from hhv_host.client import VirtualBoard
+from hhv_host.simulators.base import Simulator
+from hhv_host.toolchain.run_and_cache import Needs, cache_folder
 
 _UNOPENED_POLL_SECONDS = 0.02
 _OPEN_POLL_SECONDS = 0.1
+
+
+@dataclass(frozen=True, kw_only=True)
+class NativeProgram(Simulator):
+    runs_on_macos: bool = True
+
+    def needs(self) -> Needs:
+        return {}
+
+    def start(
+        self, board: Board, image: Path | None, application: Application, commands: Sequence[str]
+    ) -> VirtualBoard:
+        return ProgramBoard(board.name, image, lambda flash, eeprom: [flash, eeprom])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Qemu(Simulator):
+    program: str
+    debian_package: str
+    machine: tuple[str, ...]
+
+    def needs(self) -> Needs:
+        return {self.program: self.debian_package}
+
+    def start(
+        self, board: Board, image: Path | None, application: Application, commands: Sequence[str]
+    ) -> VirtualBoard:
+        # QEMU ignores the end of its input, and would outlive a parent that is killed.
+        guard = ["setpriv", "--pdeathsig", "KILL"] if shutil.which("setpriv") else []
+        console = ["-nodefaults", "-display", "none", "-monitor", "none", "-serial", "stdio"]
+        command = [*guard, self.program, *self.machine, *console, "-kernel"]
+        return ProgramBoard(board.name, image, lambda flash, eeprom: [*command, flash])
 
 
 def _memory(port: str) -> Path:
@@ -34,8 +70,11 @@ def load(image: Path, board: str, port: str) -> None:
 
 
 class ProgramBoard:
-    def __init__(self, board: str, image: Path | None) -> None:
-        self._emulator = find_target(board).emulator
+    def __init__(self, board: str, image: Path | None, command: Callable[[str, str], list[str]]) -> None:
+        """`command` gives the words that run the board, from the files of its flash and its EEPROM."""
+        import tty  # Windows lacks it, and must still be able to read the table of boards.
+
+        self._command = command
         self._master, slave = os.openpty()
         tty.setraw(slave)
         os.set_blocking(self._master, False)
@@ -118,12 +157,7 @@ class ProgramBoard:
             (self._memory / "uploaded").replace(image)
         if not image.exists():
             return
-        command = [*self._emulator, str(image)]
-        if not self._emulator:
-            command.append(str(self._memory / "eeprom"))
-        elif shutil.which("setpriv"):
-            # QEMU ignores the end of its input, and would outlive a parent that is killed.
-            command = ["setpriv", "--pdeathsig", "KILL", *command]
+        command = self._command(str(image), str(self._memory / "eeprom"))
         self._program = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0, start_new_session=True
         )

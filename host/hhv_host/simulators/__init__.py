@@ -1,0 +1,1 @@
+"""What runs an image where there is no board: one module for each simulator."""
