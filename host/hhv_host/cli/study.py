@@ -1,6 +1,5 @@
 """hhv study"""
 
-import dataclasses
 from pathlib import Path
 from typing import Any
 
@@ -8,19 +7,17 @@ import click
 
 from hhv_host.cli.shared.command import Outcome, command
 from hhv_host.cli.shared.inputs_option import inputs_option
-from hhv_host.cli.shared.table_options import FILE, REPORT, table_options
-from hhv_trainer.report import write_study_report
+from hhv_host.cli.shared.table_options import FILE, table_keywords
 from hhv_trainer.report.blocks import Section
 from hhv_trainer.report.text import as_text
 from hhv_trainer.studies import STUDIES, run_study
-from hhv_trainer.tables.options import TableOptions
 from hhv_trainer.text.progress import progress_bar
 
 
 @command
-@click.argument("paper", type=click.Choice(STUDIES))
+@click.argument("name", type=click.Choice(STUDIES))
 @click.argument("data", type=FILE, required=False)
-@click.option("--report", type=REPORT, help="Also write an HTML report, with the plots.")
+@click.option("--report", type=FILE, help="Also write an HTML report, with the plots.")
 @click.option(
     "--save", type=click.Path(file_okay=False, path_type=Path), help="Write every model into this folder."
 )
@@ -36,16 +33,8 @@ from hhv_trainer.text.progress import progress_bar
 @click.option(
     "--jobs", type=click.IntRange(1), metavar="N", help="Worker processes. Default: one for each core."
 )
-@table_options
-def study(
-    paper: str,
-    data: Path | None,
-    report: Path | None,
-    save: Path | None,
-    inputs: tuple[str, ...],
-    table: TableOptions,
-    **options: Any,
-) -> Outcome:
+@table_keywords
+def study(report: Path | None, save: Path | None, **keywords: Any) -> Outcome:
     """\b
     coal     DE-tuned XGBoost against a random forest, M5, a line and eight correlations.
     biomass  Inputs chosen by regression and by MARS, then networks of 2 to 10 neurons.
@@ -53,18 +42,8 @@ def study(
 
     Without DATA, the biomass study uses the embedded fuels and the methane study synthetic isotherms.
     """
-    from hhv_trainer.tables.write_table import require_writable
-
-    # Whatever can be refused is refused before the minutes of fitting.
-    if report:
-        require_writable(report, *filter(None, [data]))
-    if save:
-        require_writable(save / f"{paper}.json")
     with progress_bar():
-        result = run_study(paper, data, inputs=inputs, **options, **dataclasses.asdict(table))
-        saved = result.save(save) if save else {}
-        if report:
-            write_study_report(result, report)
+        result = run_study(report=report, save=save, **keywords)
 
     sections = [
         Section(f"What was read from {result.dataset.source}", result.dataset.describe()),
@@ -72,6 +51,11 @@ def study(
         Section("Comparison", [result.method, result.comparison()]),
         Section("Verdict", result.verdict),
     ]
-    written = [f"{len(saved)} models in {save}"] * bool(save) + [str(report)] * bool(report)
-    text = f"{result.title}\n{as_text(sections)}" + f"\n\nWrote {' and '.join(written)}." * bool(written)
+    text = f"{result.title}\n{as_text(sections)}"
+    saved = result.model_paths(save) if save else {}
+    written = [f"{len(saved)} models in {save}"] if save else []
+    if report:
+        written.append(str(report))
+    if written:
+        text += f"\n\nWrote {' and '.join(written)}."
     return Outcome({**result.as_dict(), "saved": saved, "report": report}, text)

@@ -3,25 +3,24 @@
 from __future__ import annotations
 
 import json
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+import hhv_trainer
 from hhv_codegen.boards import BOARDS
 from hhv_codegen.errors import InputError
-from hhv_host.cli.shared.command import Outcome, command, say
+from hhv_host.cli.shared.command import Outcome, command
 from hhv_host.cli.shared.inputs_option import inputs_option
-from hhv_host.cli.shared.table_options import BASIS, FILE, REPORT, table_options
-from hhv_trainer.families import FAMILIES, find_family
-from hhv_trainer.tables.options import TableOptions
+from hhv_host.cli.shared.table_options import BASIS, FILE, table_keywords
+from hhv_trainer.families import FAMILIES
 from hhv_trainer.text.model_card import made_of
 from hhv_trainer.text.phrases import aligned, unit_and_basis
 from hhv_trainer.text.progress import progress_bar
 
 if TYPE_CHECKING:
-    from hhv_trainer.api.train import Training
+    from hhv_trainer.evaluation.training import Training
 
 _FAMILY_LIST = "\n".join(aligned([(family.name, family.title) for family in FAMILIES.values()]))
 
@@ -29,7 +28,7 @@ _FAMILY_LIST = "\n".join(aligned([(family.name, family.title) for family in FAMI
 @command
 @click.argument("data", type=FILE)
 @click.option("-o", "--output", type=FILE, required=True, help="The model file to write.")
-@click.option("--model", "family", default="auto", metavar="FAMILY", help="See above. Default: auto.")
+@click.option("--model", default="auto", metavar="FAMILY", help="See above. Default: auto.")
 @inputs_option("Default: every part of the analysis that the table has.", "C,H,N,S")
 @click.option("--target", metavar="COLUMN", help="Default: the higher heating value.")
 @click.option(
@@ -49,44 +48,12 @@ _FAMILY_LIST = "\n".join(aligned([(family.name, family.title) for family in FAMI
     "--jobs", type=click.IntRange(1), metavar="N", help="Worker processes. Default: one for each core."
 )
 @click.option("--dask", metavar="ADDRESS", help="Run the fits on the Dask cluster with this scheduler.")
-@click.option("--report", type=REPORT, help="Also write an HTML report.")
-@table_options
-def train(
-    data: Path,
-    output: Path,
-    family: str,
-    inputs: tuple[str, ...],
-    target: str | None,
-    group: str | None,
-    model_basis: str | None,
-    settings: tuple[str, ...],
-    report: Path | None,
-    table: TableOptions,
-    **options: Any,
-) -> Outcome:
-    from hhv_trainer.tables.read_dataset import read_dataset
-    from hhv_trainer.tables.write_table import require_writable
-
-    # Whatever can be refused is refused before the minutes of fitting.
-    find_family(family)
+@click.option("--report", type=FILE, help="Also write an HTML report.")
+@table_keywords
+def train(output: Path, report: Path | None, settings: tuple[str, ...], **keywords: Any) -> Outcome:
     parsed = dict(map(_setting, settings))
-    require_writable(output, data)
-    if report:
-        if report.resolve() == output.resolve():
-            raise InputError(f"The model and the report cannot both be {output}.")
-        require_writable(report, data, output)
-    dataset = read_dataset(data, table, inputs=inputs, target=target, group=group, model_basis=model_basis)
-    say("\n".join(dataset.describe()))
-
-    from hhv_trainer.api import train as training
-
     with progress_bar():
-        result = training.train(dataset, family, settings=parsed, **options)
-    result.save(output)
-    if report:
-        from hhv_trainer.report import write_training_report
-
-        write_training_report(result, report, ["hhv", *sys.argv[1:]])
+        result = hhv_trainer.train(output=output, report=report, settings=parsed, **keywords)
     return Outcome(_data(result, output, report), _text(result, output, report))
 
 

@@ -16,7 +16,7 @@ from tests.trainer.report.pages import Page
 @pytest.fixture(autouse=True)
 def short_searches(monkeypatch):
     monkeypatch.setattr(coal, "_QUICK_CANDIDATES", (5, 5))
-    monkeypatch.setattr(random_forest, "_MOST_TREES", 20)
+    monkeypatch.setattr(random_forest, "_MAX_TREES", 20)
     monkeypatch.setattr(biomass, "_HIDDEN", range(2, 4))
     monkeypatch.setattr(GridBoosting, "COARSE", {"depth": [2, 3], "shrinkage": [0.2], "trees": [20, 60]})
     monkeypatch.setattr(GridNetwork, "COARSE", {"hidden": [2, 3]})

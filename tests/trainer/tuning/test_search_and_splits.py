@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from sklearn import metrics as reference
 
 from hhv_codegen.errors import InputError
-from hhv_trainer.evaluation.compare_errors import rmse_gap
 from hhv_trainer.evaluation.conformal_interval import conformal_interval
 from hhv_trainer.evaluation.metrics import score
 from hhv_trainer.text import progress
+from hhv_trainer.tuning.compare_errors import rmse_gap
 from hhv_trainer.tuning.differential_evolution import Span, evolve
 from hhv_trainer.tuning.folds import folds, hold_out, split_by_shares
 

@@ -9,12 +9,12 @@ from hhv_codegen.model.model import Interval
 
 LEVEL = 0.95
 # With fewer errors than this, even the largest is exceeded more often than the level allows.
-FEWEST_ERRORS = 19
+MIN_ERRORS = 19
 
 
 def conformal_interval(errors: Floats) -> Interval:
     sizes = np.sort(np.abs(errors))
-    if len(sizes) >= FEWEST_ERRORS:
+    if len(sizes) >= MIN_ERRORS:
         half_width = sizes[math.ceil(round(LEVEL * (len(sizes) + 1), 9)) - 1]
     else:
         from scipy.stats import t

@@ -11,8 +11,8 @@ from scipy.linalg import null_space
 from hhv_codegen.arrays import Floats
 from hhv_codegen.model.model import Constraint, Range
 
-_MOST_PATTERNS = 2
-_FEWEST_ROWS = 40
+_MAX_PATTERNS = 2
+_MIN_ROWS = 40
 # A limit earns its flash if the data spans less than this share of what the inputs' own ranges allow.
 _NARROW = 0.5
 _SMALLEST_LOADING = 0.15
@@ -30,14 +30,14 @@ def with_trained_limits(x: Floats, closure: tuple[Constraint, ...]) -> tuple[Con
     limits = []
     for constraint in closure:
         low, high = _span(x @ constraint.weights, _CLOSURE_MARGIN)
-        least, most = constraint.accepted or (low, high)
-        limits.append(replace(constraint, trained=(max(low, least), min(high, most))))
+        accepted_low, accepted_high = constraint.accepted or (low, high)
+        limits.append(replace(constraint, trained=(max(low, accepted_low), min(high, accepted_high))))
     return (*limits, *_patterns(x, closure))
 
 
 def _patterns(x: Floats, closure: tuple[Constraint, ...]) -> list[Constraint]:
     varies = np.ptp(x, axis=0) > 0
-    if len(x) < _FEWEST_ROWS or varies.sum() < 2:
+    if len(x) < _MIN_ROWS or varies.sum() < 2:
         return []
     scale = x[:, varies].std(axis=0)
     z = (x[:, varies] - x[:, varies].mean(axis=0)) / scale
@@ -47,7 +47,7 @@ def _patterns(x: Floats, closure: tuple[Constraint, ...]) -> list[Constraint]:
     directions = free @ np.linalg.eigh(free.T @ z.T @ z @ free)[1]
 
     patterns: list[Constraint] = []
-    for direction in directions.T[: min(_MOST_PATTERNS, free.shape[1] - 1)]:
+    for direction in directions.T[: min(_MAX_PATTERNS, free.shape[1] - 1)]:
         direction = direction * np.sign(direction[np.argmax(np.abs(direction))])
         weights = np.zeros(x.shape[1])
         weights[varies] = np.where(np.abs(direction) < _SMALLEST_LOADING, 0, direction / scale)

@@ -8,11 +8,11 @@ from hhv_codegen.arrays import Floats, Ints
 from hhv_codegen.model.model import Target
 from hhv_trainer.chemistry.correlations import applicable
 from hhv_trainer.chemistry.quantities import is_heating_value
-from hhv_trainer.evaluation.compare_errors import rmse_gap
-from hhv_trainer.evaluation.conformal_interval import FEWEST_ERRORS, conformal_interval
+from hhv_trainer.evaluation.conformal_interval import MIN_ERRORS, conformal_interval
 from hhv_trainer.evaluation.metrics import score
 from hhv_trainer.tables.dataset import Dataset
 from hhv_trainer.text.phrases import unit_and_basis
+from hhv_trainer.tuning.compare_errors import rmse_gap
 
 _ENOUGH_ROWS = 30
 _ENOUGH_GROUPS = 5
@@ -73,8 +73,8 @@ def verdict(target: Target, tested: Dataset, predicted: Floats, rival: Rival | N
     if too_few:
         counted = f"{metrics.rows} test rows" + (f" in {groups} groups" if groups < metrics.rows else "")
         sentences.append(f"With {counted}, there are too few to tell how good the model really is.")
-    if metrics.rows < FEWEST_ERRORS:
-        sentences.append(f"Below {FEWEST_ERRORS} test rows the interval assumes normally distributed errors.")
+    if metrics.rows < MIN_ERRORS:
+        sentences.append(f"Below {MIN_ERRORS} test rows the interval assumes normally distributed errors.")
     if not metrics.r2 > 0.1:
         sentences.append("The model does little or no better than the mean of the measured values.")
     if not too_few:
@@ -91,7 +91,9 @@ def about_worst_rows(errors: Floats, row_numbers: Ints, share: float = 1 / 3) ->
     wild = max(1, len(errors) // 100)
     if squares[:wild].sum() <= share * squares.sum():
         return []
-    worst = ", ".join(map(str, row_numbers[worst_first[: min(wild, 5)]])) + ", ..." * (wild > 5)
+    worst = ", ".join(map(str, row_numbers[worst_first[: min(wild, 5)]]))
+    if wild > 5:
+        worst += ", ..."
     return [
         f"Much of the RMSE comes from the worst {f'{wild} rows' if wild > 1 else 'row'} ({worst}); "
         f"for the other {len(errors) - wild:,} it is {np.sqrt(squares[wild:].mean()):.3g}."

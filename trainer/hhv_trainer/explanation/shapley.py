@@ -10,7 +10,7 @@ from hhv_codegen.model.terms import Forest, HingeSum, KernelSum, Linear, Network
 from hhv_trainer.explanation.trees import forest_values
 
 # Past this many inputs, the coalitions of a network or a model tree are sampled, not counted out.
-_MOST_EXACT_INPUTS = 12
+_MAX_EXACT_INPUTS = 12
 _SAMPLED_ORDERS = 256
 _BLOCK = 1 << 17
 
@@ -33,7 +33,7 @@ def shapley_values(terms: Iterable[Term], x: Floats, background: Floats) -> Floa
 
 
 def are_exact(terms: Iterable[Term], inputs: int) -> bool:
-    return inputs <= _MOST_EXACT_INPUTS or not any(
+    return inputs <= _MAX_EXACT_INPUTS or not any(
         isinstance(term, Network) or (isinstance(term, Forest) and term.slopes is not None) for term in terms
     )
 
@@ -76,7 +76,7 @@ def coalition_values(term: Term, x: Floats, origin: Floats) -> Floats:
     """By the definition: evaluate the term with each coalition of inputs moved from `origin` to the row."""
     inputs = x.shape[1]
     coalitions, weights = (
-        _all_coalitions(inputs) if inputs <= _MOST_EXACT_INPUTS else _sampled_coalitions(inputs)
+        _all_coalitions(inputs) if inputs <= _MAX_EXACT_INPUTS else _sampled_coalitions(inputs)
     )
     values = np.empty(x.shape)
     for rows in _blocks(len(x), coalitions.size):

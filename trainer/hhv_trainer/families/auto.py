@@ -13,13 +13,13 @@ from hhv_codegen.errors import BudgetError
 from hhv_codegen.model.model import Target
 from hhv_codegen.model.terms import LEAF, Forest
 from hhv_trainer.chemistry.quantities import is_heating_value
-from hhv_trainer.evaluation.compare_errors import Candidate, rmse_gap, within_noise
 from hhv_trainer.families import blend, find_family
 from hhv_trainer.families.base import Task, TermRegressor, Terms
 from hhv_trainer.families.boosting import BoostedTrees, paper_xgboost
 from hhv_trainer.families.correlation import exportable_correlations
-from hhv_trainer.families.linear import MOST_QUADRATIC_INPUTS
+from hhv_trainer.families.linear import MAX_QUADRATIC_INPUTS
 from hhv_trainer.text import progress
+from hhv_trainer.tuning.compare_errors import Candidate, rmse_gap, within_noise
 from hhv_trainer.tuning.folds import Split, folds
 
 # Each family, and the fewest rows with which it is worth the risk of winning by luck.
@@ -133,8 +133,8 @@ class Auto(TermRegressor):
 
     def _fit(self, x: Floats, y: Floats, groups: Ints) -> Terms:
         task = replace(self.task or Task((), Target(name="y"), 0), rows=len(y))
-        names = [name for name, fewest_rows in _FAMILIES.items() if len(y) >= fewest_rows]
-        if x.shape[1] > MOST_QUADRATIC_INPUTS:
+        names = [name for name, min_rows in _FAMILIES.items() if len(y) >= min_rows]
+        if x.shape[1] > MAX_QUADRATIC_INPUTS:
             names = [name for name in names if name != "polynomial"]
         if is_heating_value(task.target) and exportable_correlations(task.inputs, task.target.basis):
             names.insert(0, "correlation")

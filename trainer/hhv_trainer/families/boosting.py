@@ -102,7 +102,7 @@ class _BoostingCurve:
     splits: list[Split]
     sizes: Ints
     on_line: bool
-    most_leaves: int | None
+    max_leaves: int | None
     seed: int
     search_id: str = field(default_factory=lambda: uuid4().hex)
 
@@ -127,9 +127,9 @@ class _BoostingCurve:
             if curve[point] < 0.997 * curve[last_gain]:
                 last_gain = point
             spent = self.sizes[point] >= 1.3 * self.sizes[last_gain] + 30
-            if self.most_leaves:
+            if self.max_leaves:
                 too_many = self.sizes > max(
-                    self.sizes[0], self.sizes[point] * self.most_leaves / _leaves(booster)
+                    self.sizes[0], self.sizes[point] * self.max_leaves / _leaves(booster)
                 )
                 spent |= too_many[min(point + 1, len(curve) - 1)]
                 curve[too_many] = np.inf
@@ -204,13 +204,13 @@ class TunedBoosting(TermRegressor):
             if self.max_depth not in range(1, 21):
                 raise InputError("max_depth must be a whole number from 1 to 20.")
             space["max_depth"] = Span(min(space["max_depth"].low, self.max_depth), self.max_depth, True)
-        most_leaves = self._room_for_leaves(x, y, space)
+        max_leaves = self._room_for_leaves(x, y, space)
         # The first size is always scored, so under a limit it must be one that deep trees cannot win with.
-        fewest = 1 if most_leaves else min(self.min_trees, self.max_trees)
-        sizes = np.unique(np.geomspace(fewest, self.max_trees, _CURVE_POINTS).round().astype(np.int64))
+        min_trees = 1 if max_leaves else min(self.min_trees, self.max_trees)
+        sizes = np.unique(np.geomspace(min_trees, self.max_trees, _CURVE_POINTS).round().astype(np.int64))
         splits = folds(groups, self.folds, self.random_state)
         self.search_ = evolve(
-            _BoostingCurve(x, y, splits, sizes, self.on_line, most_leaves, self.random_state),
+            _BoostingCurve(x, y, splits, sizes, self.on_line, max_leaves, self.random_state),
             space,
             fold_count=len(splits),
             rows=len(y),

@@ -20,12 +20,12 @@ from hhv_trainer.text import progress
 from hhv_trainer.tuning.differential_evolution import SearchResult, Settings, Trial
 from hhv_trainer.tuning.folds import Split, folds, hold_out
 
-Grid = dict[str, Sequence[Any]]
+SettingsGrid = dict[str, Sequence[Any]]
 
 # With fewer independent samples than this, one split would leave too few on a side.
 FEW_SAMPLES = 10
 # Up to this many rows, trying every threshold is quicker than XGBoost's histograms.
-_MOST_EXACT_ROWS = 1500
+_MAX_EXACT_ROWS = 1500
 
 
 def _validation_splits(groups: Ints, seed: int) -> list[Split]:
@@ -38,8 +38,8 @@ def _validation_splits(groups: Ints, seed: int) -> list[Split]:
 class GridTuned(TermRegressor):
     """A parameter left as None is searched: over the whole grid if `full`, otherwise over a coarse one."""
 
-    WHOLE: ClassVar[Grid]
-    COARSE: ClassVar[Grid]
+    WHOLE: ClassVar[SettingsGrid]
+    COARSE: ClassVar[SettingsGrid]
     # The parameter, if any, whose values all come from one fit.
     STAGED: ClassVar[str] = ""
     TITLE: ClassVar[str]
@@ -59,7 +59,7 @@ class GridTuned(TermRegressor):
         estimator: TermRegressor = clone(self).set_params(**self.settings_)
         return estimator
 
-    def _grid(self) -> Grid:
+    def _grid(self) -> SettingsGrid:
         grid = dict(self.WHOLE if self.full else self.COARSE)
         for name, values in grid.items():
             if (given := getattr(self, name)) is not None:
@@ -119,12 +119,12 @@ class GridBoosting(GridTuned):
     input's share of the fall in squared error.
     """
 
-    WHOLE: ClassVar[Grid] = {
+    WHOLE: ClassVar[SettingsGrid] = {
         "depth": range(2, 8),
         "shrinkage": [round(0.005 + 0.01 * step, 3) for step in range(11)],
         "trees": range(500, 5001, 500),
     }
-    COARSE: ClassVar[Grid] = {
+    COARSE: ClassVar[SettingsGrid] = {
         "depth": [2, 3, 5],
         "shrinkage": [0.015, 0.045, 0.105],
         "trees": range(500, 2001, 500),
@@ -154,7 +154,7 @@ class GridBoosting(GridTuned):
             "eta": settings["shrinkage"],
             "lambda": 0,
             "monotone_constraints": str(tuple(int(column == self.rising) for column in range(x.shape[1]))),
-            "tree_method": "exact" if len(y) <= _MOST_EXACT_ROWS else "hist",
+            "tree_method": "exact" if len(y) <= _MAX_EXACT_ROWS else "hist",
             "nthread": 1,
         }
         return xgboost.train(parameters, xgboost.DMatrix(x, y, nthread=1), trees)
@@ -174,8 +174,8 @@ class GridBoosting(GridTuned):
 
 
 class GridNetwork(GridTuned):
-    WHOLE: ClassVar[Grid] = {"hidden": range(2, 31)}
-    COARSE: ClassVar[Grid] = {"hidden": [2, 4, 8, 12, 20]}
+    WHOLE: ClassVar[SettingsGrid] = {"hidden": range(2, 31)}
+    COARSE: ClassVar[SettingsGrid] = {"hidden": [2, 4, 8, 12, 20]}
     TITLE = "the network"
 
     def __init__(self, hidden: int | None = None, full: bool = False, random_state: int = 0) -> None:
@@ -192,12 +192,12 @@ class GridNetwork(GridTuned):
 class GridSvm(GridTuned):
     """Support vector regression with a Gaussian kernel, on standardised inputs and target."""
 
-    WHOLE: ClassVar[Grid] = {
+    WHOLE: ClassVar[SettingsGrid] = {
         "cost": [0.3, 1.0, 3.0, 10.0, 30.0, 86.0, 300.0],
         "epsilon": [0.005, 0.02, 0.05, 0.1],
         "gamma": [0.01, 0.03, 0.1, 0.3, 1.0],
     }
-    COARSE: ClassVar[Grid] = {
+    COARSE: ClassVar[SettingsGrid] = {
         "cost": [1.0, 10.0, 86.0],
         "epsilon": [0.02, 0.1],
         "gamma": [0.01, 0.03, 0.1, 0.3],

@@ -15,7 +15,7 @@ from hhv_trainer.families.huber import huber_weights
 _RIDGE = 0.01
 _CURVATURE_PENALTIES = np.logspace(-1, 4, 11)
 _REWEIGHTINGS = 20
-MOST_QUADRATIC_INPUTS = 16
+MAX_QUADRATIC_INPUTS = 16
 
 
 def _robust_ridge(design: Floats, y: Floats, penalties: Floats) -> tuple[Floats, float]:
@@ -56,8 +56,8 @@ class RobustQuadratic(TermRegressor):
     """Every square and product of the inputs, shrunk towards the line as leave-one-out error asks."""
 
     def _fit(self, x: Floats, y: Floats, groups: Ints) -> Terms:
-        if x.shape[1] > MOST_QUADRATIC_INPUTS:
-            raise InputError(f"A polynomial takes up to {MOST_QUADRATIC_INPUTS} inputs, not {x.shape[1]}.")
+        if x.shape[1] > MAX_QUADRATIC_INPUTS:
+            raise InputError(f"A polynomial takes up to {MAX_QUADRATIC_INPUTS} inputs, not {x.shape[1]}.")
         z, mean, scale = standardise(x)
         single = np.eye(x.shape[1], dtype=np.int64)
         pairs = [a + b for a, b in combinations_with_replacement(single, 2)]

@@ -8,7 +8,7 @@ from hhv_codegen.arrays import Floats, Ints
 from hhv_codegen.model.terms import LEAF, Forest, floor_to_float32
 from hhv_trainer.families.base import Task, TermRegressor, Terms
 
-_FEWEST_ROWS_TO_SPLIT = 4
+_MIN_ROWS_TO_SPLIT = 4
 # A node whose deviation is below this share of the whole table's is not split.
 _SETTLED = 0.05
 # Each side of a split keeps at least this share of the rows, which also bounds the depth.
@@ -50,7 +50,7 @@ def model_tree(task: Task) -> TermRegressor:
 
 def _grow(x: Floats, y: Floats, settled: float) -> _Node:
     """The pruned subtree for these rows."""
-    split = _best_split(x, y) if len(y) >= _FEWEST_ROWS_TO_SPLIT and y.std() > settled else None
+    split = _best_split(x, y) if len(y) >= _MIN_ROWS_TO_SPLIT and y.std() > settled else None
     if split is None:
         return _leaf(x, y, frozenset())
     feature, threshold = split

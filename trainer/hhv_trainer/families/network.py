@@ -10,13 +10,13 @@ import numpy as np
 from hhv_codegen.arrays import Bools, Floats, Ints
 from hhv_codegen.errors import InputError
 from hhv_codegen.model.terms import Linear, Network
-from hhv_trainer.families import network_training as optimisers
+from hhv_trainer.families import network_training
 from hhv_trainer.families.base import Task, TermRegressor, Terms, standardise
 from hhv_trainer.tuning.folds import hold_out
 
 Algorithm = Literal["lm", "br", "scg"]
 
-MOST_NEURONS = 200
+MAX_NEURONS = 200
 
 
 @dataclass(frozen=True)
@@ -98,8 +98,8 @@ class TanhNetwork(TermRegressor):
             raise InputError(f"The algorithm is lm, br or scg, not {self.algorithm!r}.")
         if min(self.hidden, self.epochs, self.restarts) < 1 or not 0 <= self.validation_share < 1:
             raise InputError("hidden, epochs and restarts must be at least 1, and validation_share below 1.")
-        if self.hidden > MOST_NEURONS or not self.widest_prior > 0:
-            raise InputError(f"hidden must be at most {MOST_NEURONS}, and widest_prior above 0.")
+        if self.hidden > MAX_NEURONS or not self.widest_prior > 0:
+            raise InputError(f"hidden must be at most {MAX_NEURONS}, and widest_prior above 0.")
         z, mean, scale = standardise(x)
         target, y_mean, y_scale = standardise(y)
         design = np.column_stack([np.ones(len(z)), z])
@@ -136,12 +136,12 @@ class TanhNetwork(TermRegressor):
         start = np.concatenate([inner, rng.normal(0, 0.1, self.hidden), np.zeros(problem.direct)])
         yield start
         if self.algorithm == "lm":
-            yield from optimisers.levenberg_marquardt(problem, start)
+            yield from network_training.levenberg_marquardt(problem, start)
         elif self.algorithm == "scg":
-            yield from optimisers.scaled_conjugate_gradient(problem, start)
+            yield from network_training.scaled_conjugate_gradient(problem, start)
         else:
             decayed: Bools = np.arange(len(start)) < len(start) - problem.direct
-            yield from optimisers.bayesian_regularisation(
+            yield from network_training.bayesian_regularisation(
                 problem, start, decayed, self.robust, self.widest_prior
             )
 

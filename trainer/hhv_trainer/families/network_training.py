@@ -8,18 +8,18 @@ import numpy as np
 from hhv_codegen.arrays import Bools, Floats
 from hhv_trainer.families.huber import huber_weights
 
-_FIRST_DAMPING, _LEAST_DAMPING, _MOST_DAMPING = 1e-2, 1e-12, 1e10
+_FIRST_DAMPING, _MIN_DAMPING, _MAX_DAMPING = 1e-2, 1e-12, 1e10
 _CONVERGED = 1e-6
 
 
-class LeastSquares(Protocol):
+class LeastSquaresProblem(Protocol):
     def errors(self, weights: Floats) -> Floats: ...
 
     def jacobian(self, weights: Floats) -> Floats: ...
 
 
 def _damped_step(
-    problem: LeastSquares, weights: Floats, row_weights: Floats, decay: Floats, damping: float
+    problem: LeastSquaresProblem, weights: Floats, row_weights: Floats, decay: Floats, damping: float
 ) -> tuple[Floats, Floats, float, float]:
     """One Marquardt step on Σ row_weights · error² + Σ decay · weight².
 
@@ -30,16 +30,16 @@ def _damped_step(
     hessian = scaled.T @ scaled + np.diag(decay)
     gradient = (row_weights * errors) @ jacobian + decay * weights
     cost = row_weights @ errors**2 + decay @ weights**2
-    while damping < _MOST_DAMPING:
+    while damping < _MAX_DAMPING:
         trial = weights - np.linalg.solve(hessian + damping * np.eye(len(weights)), gradient)
         trial_cost = row_weights @ problem.errors(trial) ** 2 + decay @ trial**2
         if trial_cost < cost:
-            return trial, hessian, max(damping / 5, _LEAST_DAMPING * len(errors)), 1 - trial_cost / cost
+            return trial, hessian, max(damping / 5, _MIN_DAMPING * len(errors)), 1 - trial_cost / cost
         damping *= 4
     return weights, hessian, damping, 0.0
 
 
-def levenberg_marquardt(problem: LeastSquares, weights: Floats) -> Iterator[Floats]:
+def levenberg_marquardt(problem: LeastSquaresProblem, weights: Floats) -> Iterator[Floats]:
     rows = len(problem.errors(weights))
     damping, gain = _FIRST_DAMPING * rows, 1.0
     while gain > _CONVERGED:
@@ -48,7 +48,7 @@ def levenberg_marquardt(problem: LeastSquares, weights: Floats) -> Iterator[Floa
 
 
 def bayesian_regularisation(
-    problem: LeastSquares, weights: Floats, decayed: Bools, robust: bool, widest_prior: float
+    problem: LeastSquaresProblem, weights: Floats, decayed: Bools, robust: bool, widest_prior: float
 ) -> Iterator[Floats]:
     """Levenberg-Marquardt with weight decay, set after each step to maximise MacKay's evidence.
 
@@ -72,7 +72,7 @@ def bayesian_regularisation(
         yield weights
 
 
-def scaled_conjugate_gradient(problem: LeastSquares, weights: Floats) -> Iterator[Floats]:
+def scaled_conjugate_gradient(problem: LeastSquaresProblem, weights: Floats) -> Iterator[Floats]:
     """Møller's method (Neural Networks 6, 1993): conjugate directions, with no line search."""
 
     def cost_at(point: Floats) -> float:
@@ -84,7 +84,7 @@ def scaled_conjugate_gradient(problem: LeastSquares, weights: Floats) -> Iterato
 
     cost, gradient = cost_at(weights), gradient_at(weights)
     direction, scale, steps = -gradient, 1e-6, 0
-    while gradient @ gradient > 1e-16 and scale < _MOST_DAMPING:
+    while gradient @ gradient > 1e-16 and scale < _MAX_DAMPING:
         if direction @ gradient >= 0:
             direction = -gradient
         length, slope = direction @ direction, direction @ gradient

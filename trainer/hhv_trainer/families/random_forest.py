@@ -21,8 +21,8 @@ from hhv_trainer.tuning.differential_evolution import Settings, Span, evolve
 from hhv_trainer.tuning.folds import folds
 
 _NODE_SIZE = Span(1, 10, integer=True)
-_FEWEST_TREES, _MOST_TREES = 10, 300
-_MOST_MTRY = 5
+_MIN_TREES, _MAX_TREES = 10, 300
+_MAX_MTRY = 5
 # Unless the whole search is asked for, the folds together are cut to about this many fitted rows.
 _QUICK_SEARCH_ROWS = 4000
 # More trees always help a little. They are not worth their flash for less than this share of the RMSE.
@@ -56,9 +56,9 @@ class TunedRandomForest(TermRegressor):
         given = {"node_size": self.node_size, "mtry": self.mtry, "trees": self.trees}
         settings: Settings = {name: value for name, value in given.items() if value is not None}
         for name, value in settings.items():
-            most = x.shape[1] if name == "mtry" else 10_000
-            if not isinstance(value, int) or not 1 <= value <= most:
-                raise InputError(f"{name} must be a whole number from 1 to {most:,}, not {value!r}.")
+            limit = x.shape[1] if name == "mtry" else 10_000
+            if not isinstance(value, int) or not 1 <= value <= limit:
+                raise InputError(f"{name} must be a whole number from 1 to {limit:,}, not {value!r}.")
         if len(settings) < len(given):
             settings = self._search(x, y, groups) | settings
         while True:
@@ -71,8 +71,8 @@ class TunedRandomForest(TermRegressor):
             self.settings_, terms = settings, terms_of(forest.fit(x, y))
             if self.fits is None or self.fits(terms) or settings["node_size"] > len(y):
                 return terms
-            if settings["trees"] > _FEWEST_TREES:
-                settings["trees"] = max(_FEWEST_TREES, settings["trees"] * 2 // 3)
+            if settings["trees"] > _MIN_TREES:
+                settings["trees"] = max(_MIN_TREES, settings["trees"] * 2 // 3)
             else:
                 settings["node_size"] *= 2
 
@@ -80,7 +80,7 @@ class TunedRandomForest(TermRegressor):
         splits = folds(groups, 10, self.random_state)
         if not self.full:
             splits = splits[: max(1, _QUICK_SEARCH_ROWS // len(y))]
-        tries = [self.mtry] if self.mtry else list(range(1, min(x.shape[1], _MOST_MTRY) + 1))
+        tries = [self.mtry] if self.mtry else list(range(1, min(x.shape[1], _MAX_MTRY) + 1))
         jobs = Parallel(return_as="generator")(
             delayed(_error_table)(x[kept], y[kept], x[held], y[held], mtry, self.random_state)
             for mtry in tries
@@ -95,7 +95,7 @@ class TunedRandomForest(TermRegressor):
         space = {
             "node_size": Span(fixed_size, fixed_size, integer=True) if fixed_size else _NODE_SIZE,
             "mtry": Span(tries[0], tries[-1], integer=True),
-            "trees": Span(_FEWEST_TREES, _MOST_TREES, integer=True),
+            "trees": Span(_MIN_TREES, _MAX_TREES, integer=True),
         }
         with parallel_config("sequential"):
             self.search_ = evolve(
@@ -109,8 +109,8 @@ class TunedRandomForest(TermRegressor):
             )
         best = self.search_.best.settings
         curve = np.sqrt(errors[best["mtry"]].sum(axis=0)[best["node_size"] - 1])
-        enough = curve[_FEWEST_TREES - 1 :] <= curve[best["trees"] - 1] * (1 + _WORTH_MORE_TREES)
-        return best | {"trees": _FEWEST_TREES + int(enough.argmax())}
+        enough = curve[_MIN_TREES - 1 :] <= curve[best["trees"] - 1] * (1 + _WORTH_MORE_TREES)
+        return best | {"trees": _MIN_TREES + int(enough.argmax())}
 
 
 def _look_up(errors: dict[int, Floats], settings: Settings, fold: int) -> Floats:
@@ -119,7 +119,7 @@ def _look_up(errors: dict[int, Floats], settings: Settings, fold: int) -> Floats
 
 def _error_table(x: Floats, y: Floats, held_x: Floats, held_y: Floats, mtry: int, seed: int) -> Floats:
     """The squared error on the held rows, for each node size (down) and each number of trees (across)."""
-    forest = RandomForestRegressor(_MOST_TREES, max_features=mtry, random_state=seed).fit(x, y)
+    forest = RandomForestRegressor(_MAX_TREES, max_features=mtry, random_state=seed).fit(x, y)
     trees = [member.tree_ for member in forest.estimators_]
     starts = np.cumsum([0] + [tree.node_count for tree in trees])
     value = np.concatenate([tree.value.ravel() for tree in trees])

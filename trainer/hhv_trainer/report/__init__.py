@@ -1,34 +1,45 @@
 """One offline HTML file for a training run, a check, a verification or a study.
 
-matplotlib loads only when a report is written. `command` is the words that repeat the run; by default, the
-command line of this process.
+matplotlib loads only when a report is written.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from hhv_codegen.errors import InputError
 
 if TYPE_CHECKING:
     from hhv_codegen.arrays import Floats
     from hhv_trainer.api.check import Check
-    from hhv_trainer.api.train import Training
-    from hhv_trainer.studies.study import Study
+    from hhv_trainer.evaluation.training import Training
 
 
-def write_training_report(training: Training, path: str | Path, command: Sequence[str] = ()) -> None:
+def require_report_path(path: str | Path, *inputs: object) -> None:
+    """Refuse, before any work is done, a report that could not be written or would replace an input."""
+    from hhv_trainer.tables.write_table import require_writable
+
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise InputError(
+            f"A report is HTML, so end its name in .html, unlike {path}. A browser can print it to PDF."
+        )
+    require_writable(path, *inputs)
+
+
+def write_training_report(training: Training, path: str | Path) -> None:
     from hhv_trainer.report import page
     from hhv_trainer.report.training import training_report
 
-    page.write_report(training_report(training, command), path)
+    page.write_report(training_report(training), path)
 
 
-def write_check_report(check: Check, path: str | Path, command: Sequence[str] = ()) -> None:
+def write_check_report(check: Check, path: str | Path) -> None:
     from hhv_trainer.report import page
     from hhv_trainer.report.checking import check_report
 
-    page.write_report(check_report(check, command), path)
+    page.write_report(check_report(check), path)
 
 
 def write_verification_report(
@@ -39,10 +50,3 @@ def write_verification_report(
     from hhv_trainer.report.verification import verification_report
 
     page.write_report(verification_report(record, rows), path)
-
-
-def write_study_report(study: Study, path: str | Path, command: Sequence[str] = ()) -> None:
-    from hhv_trainer.report import page
-    from hhv_trainer.report.study import study_report
-
-    page.write_report(study_report(study, command), path)

@@ -1,7 +1,5 @@
 """The report of `hhv check`."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from msgspec.structs import replace
 
@@ -12,7 +10,7 @@ from hhv_trainer.report.device_cost import device_cost
 from hhv_trainer.text.phrases import target_label, unit_and_basis
 
 
-def check_report(check: Check, command: Sequence[str]) -> Report:
+def check_report(check: Check) -> Report:
     model = check.model
     target = replace(model.target, basis=check.basis)
     unit = unit_and_basis(target)
@@ -43,7 +41,7 @@ def check_report(check: Check, command: Sequence[str]) -> Report:
             Section("The errors", [*errors, drift]),
             sections.model_card(model),
             device_cost({model.id: model}),
-            sections.repeat(command, {}),
+            sections.repeat({}),
             appendix,
         ],
     )

@@ -24,7 +24,7 @@ COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#0
 _GREY = "#555e69"
 _PAGE_INCHES = 8.4
 # A scatter of more points than this is embedded as pixels, which keeps the file small.
-_MOST_VECTOR_POINTS = 600
+_MAX_VECTOR_POINTS = 600
 
 _Arguments = ParamSpec("_Arguments")
 
@@ -67,7 +67,7 @@ def _finish(canvas: Canvas, caption: str) -> Figure:
 
 
 def _dots(axes: Axes, x: ArrayLike, y: ArrayLike, colour: str = COLOURS[0], label: str = "") -> None:
-    many = np.size(x) > _MOST_VECTOR_POINTS
+    many = np.size(x) > _MAX_VECTOR_POINTS
     size, alpha = (2, 0.35) if many else (3.8, 0.7) if np.size(x) > 40 else (5, 0.85)
     axes.plot(x, y, "o", color=colour, ms=size, mew=0, alpha=alpha, rasterized=many, label=label)
 

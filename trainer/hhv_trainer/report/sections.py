@@ -20,9 +20,9 @@ from hhv_trainer.text.phrases import span_text, target_label, unit_and_basis
 from hhv_trainer.tuning.differential_evolution import SearchResult
 
 _WORST_ROWS = 8
-_MOST_ROWS_IN_A_CELL = 6
+_MAX_ROWS_IN_A_CELL = 6
 # A longer list would stand between the verdict and the comparison, so it goes to an appendix.
-_MOST_FINDINGS_IN_FRONT = 8
+_MAX_FINDINGS_IN_FRONT = 8
 
 
 def what_was_read(
@@ -34,7 +34,7 @@ def what_was_read(
     counts = {"Rows left out": sum(map(len, left_out.values()))}
     about_columns = [item.reason for item in findings if item.row is None]
     summary: list[Block] = [Facts({**facts, **counts}), Bullets([*notes, *about_columns])]
-    if len(findings) - len(about_columns) <= _MOST_FINDINGS_IN_FRONT:
+    if len(findings) - len(about_columns) <= _MAX_FINDINGS_IN_FRONT:
         return [Section("What was read", summary + tables), Section("", [])]
     summary.append("The appendix lists the rows that were left out or are surprising, each with its reason.")
     return [Section("What was read", summary), Section("Appendix: rows left out or surprising", tables)]
@@ -42,11 +42,11 @@ def what_was_read(
 
 def _listed(heading: str, reasons: Mapping[str, list[int]]) -> list[Block]:
     """A table, and then a paragraph for each reason whose rows would swamp it."""
-    few = [[row_ranges(rows), why] for why, rows in reasons.items() if len(rows) <= _MOST_ROWS_IN_A_CELL]
+    few = [[row_ranges(rows), why] for why, rows in reasons.items() if len(rows) <= _MAX_ROWS_IN_A_CELL]
     many = [
         f"{heading}: {why} in {len(rows):,} rows, which are {row_ranges(rows)}."
         for why, rows in reasons.items()
-        if len(rows) > _MOST_ROWS_IN_A_CELL
+        if len(rows) > _MAX_ROWS_IN_A_CELL
     ]
     return [Table(["Rows", "Why"], few, heading), *many] if few else [*many]
 
@@ -127,10 +127,8 @@ def search_progress(searches: Mapping[str, SearchResult | None], target: Target)
     return [plots.panels(panels, caption)] if panels else []
 
 
-def repeat(
-    command: Sequence[str], facts: Mapping[str, Cell], libraries: Mapping[str, str] | None = None
-) -> Section:
-    words = command or [Path(sys.argv[0]).name, *sys.argv[1:]]
+def repeat(facts: Mapping[str, Cell], libraries: Mapping[str, str] | None = None) -> Section:
+    words = [Path(sys.argv[0]).name, *sys.argv[1:]]
     versions = {"hhvkit": version("hhvkit"), "numpy": np.__version__, **(libraries or {})}
     software = [f"{name} {number}" for name, number in versions.items()]
     software.append(f"Python {platform.python_version()} on {platform.system()}")
@@ -139,9 +137,9 @@ def repeat(
     )
 
 
-def repeat_fit(command: Sequence[str], seed: int) -> Section:
+def repeat_fit(seed: int) -> Section:
     import xgboost
 
     # XGBoost's package has two names, so it is asked for its own version.
     libraries = {name: version(name) for name in ("scipy", "scikit-learn")} | {"xgboost": xgboost.__version__}
-    return repeat(command, {"Seed": str(seed)}, libraries)
+    return repeat({"Seed": str(seed)}, libraries)

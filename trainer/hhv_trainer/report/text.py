@@ -18,7 +18,10 @@ def as_text(sections: Sequence[Section]) -> str:
             elif isinstance(block, Code):
                 lines.append(textwrap.indent(block.text, "    "))
             elif isinstance(block, Table):
-                lines += ["", *[f"  {block.caption}"] * bool(block.caption), *_table(block)]
+                lines.append("")
+                if block.caption:
+                    lines.append(f"  {block.caption}")
+                lines += _table(block)
     return "\n".join(lines)
 
 

@@ -1,10 +1,8 @@
 """The report of `hhv train`."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from hhv_trainer.api.train import Training
+from hhv_trainer.evaluation.training import Training
 from hhv_trainer.explanation import explain
 from hhv_trainer.report import plots, sections
 from hhv_trainer.report.blocks import Block, Cell, Report, Section, Table
@@ -14,7 +12,7 @@ from hhv_trainer.text.phrases import target_label, unit_and_basis
 _EXPLAINED_ROWS = 400
 
 
-def training_report(training: Training, command: Sequence[str]) -> Report:
+def training_report(training: Training) -> Report:
     model, data = training.model, training.dataset
     read, appendix = sections.dataset_read(data)
     tested = data.take(training.test_rows)
@@ -41,7 +39,7 @@ def training_report(training: Training, command: Sequence[str]) -> Report:
                 sections.search_progress({training.family: training.search}, model.target),
             ),
             device_cost({training.family: model}),
-            sections.repeat_fit(command, training.seed),
+            sections.repeat_fit(training.seed),
             appendix,
         ],
     )

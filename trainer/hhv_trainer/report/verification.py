@@ -35,7 +35,7 @@ def verification_report(record: Mapping[str, Any], rows: Mapping[str, Floats]) -
             Section(
                 "The device against the lab", _against_lab(record["lab"], rows, unit) if record["lab"] else []
             ),
-            sections.repeat((), {}),
+            sections.repeat({}),
         ],
     )
 

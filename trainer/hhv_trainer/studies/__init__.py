@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import importlib
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Unpack
 
 from hhv_codegen.errors import InputError
-from hhv_trainer.tables.options import TableData, TableOptions
+from hhv_trainer.report import require_report_path
+from hhv_trainer.tables.options import NO_OPTIONS, TableData, TableKeywords, TableOptions
+from hhv_trainer.tables.write_table import require_writable
 from hhv_trainer.tuning.folds import require_seed
 
 if TYPE_CHECKING:
@@ -21,32 +24,49 @@ def run_study(
     name: str,
     data: TableData | None = None,
     *,
+    report: str | Path | None = None,
+    save: str | Path | None = None,
     inputs: Sequence[str] | None = None,
     target: str | None = None,
     group: str | None = None,
     seed: int = 0,
     full: bool = False,
     jobs: int | None = None,
-    **table_options: Any,
+    options: TableOptions | None = None,
+    **table: Unpack[TableKeywords],
 ) -> Study:
     """Run one paper's procedure on `data`, a file or a data frame. `full` spends its whole search.
 
     With no data, the biomass study uses the embedded fuels and the methane study synthetic isotherms.
-    `table_options` are the fields of `TableOptions`, such as `basis`.
+    `options`, or its fields as keywords, describe the table. `save` is a folder for every model, and `report`
+    an HTML file.
     """
-    from hhv_trainer.api.train import require_enough
-    from hhv_trainer.studies.study import Request
+    from hhv_trainer.evaluation.held_out import require_enough
+    from hhv_trainer.report.page import write_report
+    from hhv_trainer.studies.report import study_report
+    from hhv_trainer.studies.study import StudyPlan
     from hhv_trainer.tuning.workers import workers
 
+    # Whatever can be refused is refused before the minutes of fitting.
     if name not in STUDIES:
         raise InputError(f"There is no study {name!r}. The studies are {', '.join(STUDIES)}.")
     require_seed(seed)
-    if data is None and (target or group or TableOptions(**table_options) != TableOptions()):
+    options = TableOptions.of(options, **table)
+    if data is None and (target or group or options != NO_OPTIONS):
         raise InputError("The options that describe a table need one: name its file after the study.")
+    if report:
+        require_report_path(report, data)
+    if save:
+        require_writable(Path(save, f"{name}.json"))
+
     procedure = importlib.import_module(f"{__name__}.{name}")
-    request = Request(data, TableOptions(**table_options), inputs, target, group, seed, full)
-    dataset = procedure.read(request)
+    plan = StudyPlan(data, options, inputs, target, group, seed, full)
+    dataset = procedure.read(plan)
     require_enough(dataset)
     with workers(jobs):
-        study: Study = procedure.run(dataset, request)
+        study: Study = procedure.run(dataset, plan)
+    if save:
+        study.save(save)
+    if report:
+        write_report(study_report(study), report)
     return study

@@ -13,8 +13,8 @@ from hhv_trainer.evaluation.metrics import score
 from hhv_trainer.families.base import TermRegressor
 from hhv_trainer.report import plots
 from hhv_trainer.report.blocks import Section, Table
-from hhv_trainer.studies import biomass_inputs as input_selection
-from hhv_trainer.studies.study import Entry, Request, Study, figures_of, fit
+from hhv_trainer.studies import biomass_inputs
+from hhv_trainer.studies.study import Entry, Study, StudyPlan, figures_of, fit
 from hhv_trainer.tables.dataset import Dataset
 from hhv_trainer.text import progress
 from hhv_trainer.text.phrases import unit_and_basis
@@ -43,20 +43,20 @@ class _Fitted:
     by_size: Sequence[float] = ()
 
 
-def read(request: Request) -> Dataset:
+def read(plan: StudyPlan) -> Dataset:
     def table(inputs: Sequence[str] | None) -> Dataset:
-        if request.source is not None:
-            return request.read(inputs, "HHV")
+        if plan.source is not None:
+            return plan.read(inputs, "HHV")
         embedded = biomass_dataset(inputs)
         return replace(embedded, notes=(f"The embedded data: {BIOMASS_CREDIT}.", *embedded.notes))
 
-    data = table(request.inputs)
+    data = table(plan.inputs)
     wanted = tuple(name for name in data.inputs if name not in _BY_DIFFERENCE)
-    return data if request.inputs or wanted in (data.inputs, ()) else table(wanted)
+    return data if plan.inputs or wanted in (data.inputs, ()) else table(wanted)
 
 
-def run(data: Dataset, request: Request) -> Study:
-    splits = folds(data.groups, _FOLDS, request.seed)
+def run(data: Dataset, plan: StudyPlan) -> Study:
+    splits = folds(data.groups, _FOLDS, plan.seed)
     parts = [data, *(data.take(kept) for kept, _ in splits)]
     if (fewest := min(len(part.y) for part in parts)) < len(data.inputs) + 3:
         raise InputError(
@@ -64,7 +64,7 @@ def run(data: Dataset, request: Request) -> Study:
             "Add samples, or name fewer with --inputs."
         )
     runs: list[dict[str, _Fitted]] = []
-    for models in Parallel(return_as="generator")(delayed(_procedure)(part, request) for part in parts):
+    for models in Parallel(return_as="generator")(delayed(_procedure)(part, plan) for part in parts):
         runs.append(models)
         progress.report("Choosing inputs and training networks", len(runs), len(parts))
 
@@ -77,13 +77,13 @@ def run(data: Dataset, request: Request) -> Study:
         seen = {"all_rows": score(data.y, final.estimator.predict(rows.x))}
         entries[name] = Entry(final.family, final.estimator, rows, rows, predicted, also=seen)
 
-    regression, regression_step = input_selection.describe_regression(data, entries["mlr"])
-    mars, mars_step = input_selection.describe_mars(entries["mars"])
+    regression, regression_step = biomass_inputs.describe_regression(data, entries["mlr"])
+    mars, mars_step = biomass_inputs.describe_mars(entries["mars"])
     return Study(
         name="biomass",
         title="Biomass study: choosing the inputs of a neural network",
         dataset=data,
-        request=request,
+        plan=plan,
         entries=entries,
         favourite="ann-3-9-1" if "ann-3-9-1" in entries else "ann-mars-inputs",
         method=(
@@ -97,23 +97,23 @@ def run(data: Dataset, request: Request) -> Study:
     )
 
 
-def _procedure(data: Dataset, request: Request) -> dict[str, _Fitted]:
+def _procedure(data: Dataset, plan: StudyPlan) -> dict[str, _Fitted]:
     """Everything that the paper does with its rows."""
-    mars = fit(request.estimator("mars", data), data)
-    by_regression = input_selection.regression_inputs(data)
-    chosen = {"regression": by_regression, "mars": input_selection.mars_inputs(data, mars) or by_regression}
+    mars = fit(plan.estimator("mars", data), data)
+    by_regression = biomass_inputs.regression_inputs(data)
+    chosen = {"regression": by_regression, "mars": biomass_inputs.mars_inputs(data, mars) or by_regression}
     line = data.with_inputs(by_regression)
     models = {
-        "mlr": _Fitted("mlr", fit(request.estimator("mlr", line), line), by_regression),
+        "mlr": _Fitted("mlr", fit(plan.estimator("mlr", line), line), by_regression),
         "mars": _Fitted("mars", mars, data.inputs),
     }
-    kept, held = hold_out(data.groups, _VALIDATION_SHARE, request.seed)
+    kept, held = hold_out(data.groups, _VALIDATION_SHARE, plan.seed)
 
     @cache
     def network(family: str, inputs: tuple[str, ...], hidden: int) -> tuple[TermRegressor, float]:
         rows = data.with_inputs(inputs)
-        estimator = request.estimator(family, rows).set_params(hidden=hidden)
-        estimator.set_params(**{"epochs": 1000, "restarts": 10} if request.full else {"restarts": 1})
+        estimator = plan.estimator(family, rows).set_params(hidden=hidden)
+        estimator.set_params(**{"epochs": 1000, "restarts": 10} if plan.full else {"restarts": 1})
         if family == "ann-br":
             fit(estimator, rows.take(kept))
         else:
@@ -178,7 +178,7 @@ def _figures(models: dict[str, _Fitted], entries: dict[str, Entry]) -> list[Sect
         ]
         curves.append(plots.Panel("Epoch", f"RMSE ({unit})", series, title, whole_x=True))
     return [
-        *input_selection.figures(entries["mlr"], entries["mars"]),
+        *biomass_inputs.figures(entries["mlr"], entries["mars"]),
         Section(
             "The search's progress",
             [

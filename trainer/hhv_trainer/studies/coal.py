@@ -15,7 +15,7 @@ from hhv_trainer.report import plots
 from hhv_trainer.report.blocks import Section, Table
 from hhv_trainer.studies.biomass_regression_tests import regress_out
 from hhv_trainer.studies.dependence import response, spread_of
-from hhv_trainer.studies.study import Entry, Request, Study, fit, varying_columns
+from hhv_trainer.studies.study import Entry, Study, StudyPlan, fit, varying_columns
 from hhv_trainer.tables.dataset import Dataset
 from hhv_trainer.text import progress
 from hhv_trainer.text.phrases import target_label
@@ -32,28 +32,28 @@ _QUICK_SEARCH_WORK = 80_000
 _QUICK_CANDIDATES = (20, 100)
 
 
-def read(request: Request) -> Dataset:
-    if request.source is None:
+def read(plan: StudyPlan) -> Dataset:
+    if plan.source is None:
         raise InputError("The coal study needs a table of C, H, N, S and HHV: hhvkit holds no coal data.")
     # The paper's coals are dry and ash-free, and on no other basis do four elements describe a coal.
     try:
-        return request.read(request.inputs or ULTIMATE, "HHV", model_basis="daf")
+        return plan.read(plan.inputs or ULTIMATE, "HHV", model_basis="daf")
     except InputError as error:
-        data = request.read(request.inputs, "HHV")
+        data = plan.read(plan.inputs, "HHV")
         note = f"The table is studied as it is, not as the paper's dry ash-free ultimate analysis. {error}"
         return replace(data, notes=(*data.notes, note))
 
 
-def run(data: Dataset, request: Request) -> Study:
-    training, test = (data.take(rows) for rows in hold_out(data.groups, 0.2, request.seed))
+def run(data: Dataset, plan: StudyPlan) -> Study:
+    training, test = (data.take(rows) for rows in hold_out(data.groups, 0.2, plan.seed))
     names, matrix = _correlation_matrix(training)
-    inputs, reason = _choose_inputs(training, names, matrix, bool(request.inputs))
+    inputs, reason = _choose_inputs(training, names, matrix, bool(plan.inputs))
 
     def tested(family: str, columns: tuple[str, ...]) -> Entry:
         progress.report(f"Fitting {family}", 0, 1)
         rows, held = training.with_inputs(columns), test.with_inputs(columns)
-        estimator = request.estimator(family, rows)
-        if family == "xgboost" and not request.full:
+        estimator = plan.estimator(family, rows)
+        if family == "xgboost" and not plan.full:
             estimator.set_params(
                 candidates=int(np.clip(_QUICK_SEARCH_WORK / len(rows.y), *_QUICK_CANDIDATES))
             )
@@ -67,7 +67,7 @@ def run(data: Dataset, request: Request) -> Study:
 
     progress.report("Computing SHAP values", 0, 1)
     boosted = entries["xgboost"]
-    shuffled = np.random.default_rng(request.seed).permutation(boosted.fitted.x)
+    shuffled = np.random.default_rng(plan.seed).permutation(boosted.fitted.x)
     explained = shuffled[-_EXPLAINED_ROWS:]
     shap = shapley_values(boosted.estimator.terms_, explained, shuffled[:_BACKGROUND_ROWS])
     importance = dict(
@@ -80,7 +80,7 @@ def run(data: Dataset, request: Request) -> Study:
         name="coal",
         title="Coal study: heating value from the ultimate analysis",
         dataset=data,
-        request=request,
+        plan=plan,
         entries=entries,
         favourite="xgboost",
         method=(
@@ -108,7 +108,7 @@ def _choose_inputs(
     data: Dataset, names: list[str], matrix: Floats, given: bool
 ) -> tuple[tuple[str, ...], str]:
     if given or not {"C", "O"} <= set(names):
-        return data.inputs, f"The inputs are {', '.join(data.inputs)}{', as given' * given}."
+        return data.inputs, f"The inputs are {', '.join(data.inputs)}{', as given' if given else ''}."
     others = tuple(name for name in data.inputs if name != "O")
     oxygen = data.columns["O"]
     r = matrix[names.index("C"), names.index("O")]

@@ -17,7 +17,7 @@ from hhv_trainer.report.blocks import Section, Table
 from hhv_trainer.studies.methane_figures import figures
 from hhv_trainer.studies.methane_isotherms import count_falling, describe_langmuir, isotherms_of
 from hhv_trainer.studies.methane_synthetic import synthetic_isotherms
-from hhv_trainer.studies.study import Entry, Request, Study, figures_of, fit
+from hhv_trainer.studies.study import Entry, Study, StudyPlan, figures_of, fit
 from hhv_trainer.tables.dataset import Dataset
 from hhv_trainer.text import progress
 from hhv_trainer.tuning.folds import folds, split_by_shares
@@ -42,38 +42,36 @@ _SCENARIOS = (
 )
 
 
-def read(request: Request) -> Dataset:
-    if request.source is None:
-        data = replace(request, source=synthetic_isotherms(), group="sample").read(
-            request.inputs, "adsorption"
-        )
+def read(plan: StudyPlan) -> Dataset:
+    if plan.source is None:
+        data = replace(plan, source=synthetic_isotherms(), group="sample").read(plan.inputs, "adsorption")
         notes = (
             "These isotherms are synthetic, drawn from the ranges in the paper's Table 1.",
             *data.notes[1:],
         )
         data = replace(data, source="synthetic isotherms", notes=notes)
     else:
-        data = request.read(request.inputs, "adsorption")
+        data = plan.read(plan.inputs, "adsorption")
     if "pressure" not in data.inputs or not np.ptp(data.columns["pressure"]):
         raise InputError("The methane study needs a range of pressures among its inputs.")
     return data
 
 
-def run(data: Dataset, request: Request) -> Study:
+def run(data: Dataset, plan: StudyPlan) -> Study:
     samples = len(np.unique(data.groups))
-    entries = {name: _test(name, request.estimator(name, data), data, request.seed) for name in _FAMILIES}
+    entries = {name: _test(name, plan.estimator(name, data), data, plan.seed) for name in _FAMILIES}
     boosted = entries["gbdt"]
     shares = zip(data.inputs, boosted.estimator.feature_importances_.tolist(), strict=True)
     importance = dict(sorted(shares, key=lambda item: -item[1]))
     isotherms = isotherms_of(data)
     falling = {name: count_falling(entry, isotherms) for name, entry in entries.items()}
-    scenarios, scenario_step = _scenarios(data, boosted, request)
+    scenarios, scenario_step = _scenarios(data, boosted, plan)
     langmuir, langmuir_step = describe_langmuir("gbdt-monotone", entries["gbdt-monotone"])
 
     if samples < FEW_SAMPLES:
         method = f"With only {samples} coals, each was left out in turn, and all tuning repeated without it."
     else:
-        counts = [len(np.unique(data.groups[rows])) for rows in _parts(data, request.seed).values()]
+        counts = [len(np.unique(data.groups[rows])) for rows in _parts(data, plan.seed).values()]
         method = "Fitted on {} samples, tuned on {} and tested on the other {}.".format(*counts)
     by_part = [
         [name, part, *figures_of(metrics, _COLUMNS)]
@@ -101,7 +99,7 @@ def run(data: Dataset, request: Request) -> Study:
         name="methane",
         title="Methane study: adsorption isotherms of coal",
         dataset=data,
-        request=request,
+        plan=plan,
         entries=entries,
         favourite="gbdt",
         method=method,
@@ -114,7 +112,7 @@ def run(data: Dataset, request: Request) -> Study:
         },
         steps=steps,
         draw=partial(figures, entries, isotherms, importance),
-        synthetic=request.source is None,
+        synthetic=plan.source is None,
     )
 
 
@@ -152,7 +150,7 @@ def _scenario_metrics(estimator: TermRegressor, data: Dataset, seed: int) -> Met
     return _test("gbdt", clone(estimator), data, seed).metrics
 
 
-def _scenarios(data: Dataset, boosted: Entry, request: Request) -> tuple[dict[str, Any], Section]:
+def _scenarios(data: Dataset, boosted: Entry, plan: StudyPlan) -> tuple[dict[str, Any], Section]:
     possible = {
         str(number): extra.split()
         for number, extra in enumerate(_SCENARIOS, 1)
@@ -161,22 +159,20 @@ def _scenarios(data: Dataset, boosted: Entry, request: Request) -> tuple[dict[st
     if not possible:
         lacking = ", ".join(name for name in _ALWAYS if name not in data.inputs)
         return {}, Section("Input scenarios", [f"None of the paper's twelve can be run without {lacking}."])
-    estimator = request.estimator("gbdt", data) if request.full else boosted.estimator.tuned()
+    estimator = plan.estimator("gbdt", data) if plan.full else boosted.estimator.tuned()
     tables = [
         data.with_inputs([name for name in data.inputs if name in (*_ALWAYS, *extra)])
         for extra in possible.values()
     ]
     jobs = Parallel(return_as="generator")(
-        delayed(_scenario_metrics)(estimator, table, request.seed) for table in tables
+        delayed(_scenario_metrics)(estimator, table, plan.seed) for table in tables
     )
     scores = {}
     for number, metrics in zip(possible, jobs, strict=True):
         scores[number] = metrics
         progress.report("Trying the input scenarios", len(scores), len(possible))
     tuning = (
-        "Each has its own search of the whole grid."
-        if request.full
-        else "All use the settings found for gbdt."
+        "Each has its own search of the whole grid." if plan.full else "All use the settings found for gbdt."
     )
     table = Table(
         ["Scenario", f"Inputs besides {', '.join(_ALWAYS)}", *_COLUMNS],

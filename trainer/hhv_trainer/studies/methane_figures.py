@@ -14,7 +14,7 @@ from hhv_trainer.studies.study import Entry, varying_columns
 from hhv_trainer.text.phrases import target_label
 
 _PRESSURE = "Pressure (MPa)"
-_MOST_SAMPLES_SHOWN = 6
+_MAX_SAMPLES_SHOWN = 6
 
 
 def figures(
@@ -50,7 +50,7 @@ def _predicted_isotherms(boosted: Entry, monotone: Entry) -> Block:
     ]
     panels = []
     for group in list(dict.fromkeys(extremes + [isotherm.group for isotherm in isotherms]))[
-        :_MOST_SAMPLES_SHOWN
+        :_MAX_SAMPLES_SHOWN
     ]:
         own = [isotherm for isotherm in isotherms if isotherm.group == group]
         own = [own[place] for place in sorted({0, len(own) // 2, len(own) - 1})]

@@ -1,4 +1,4 @@
-"""What the three studies share: the request, the tested models, their comparison and the verdict."""
+"""What the three studies share: the plan, the tested models, their comparison and the verdict."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
@@ -14,7 +14,6 @@ from hhv_codegen.errors import InputError
 from hhv_codegen.model.model import Model
 from hhv_codegen.model_file import save_model
 from hhv_trainer.evaluation.build_model import build_model
-from hhv_trainer.evaluation.compare_errors import rmse_gap
 from hhv_trainer.evaluation.metrics import Metrics, score
 from hhv_trainer.evaluation.verdict import verdict
 from hhv_trainer.families import find_family
@@ -24,14 +23,15 @@ from hhv_trainer.tables.dataset import Dataset
 from hhv_trainer.tables.options import TableData, TableOptions
 from hhv_trainer.tables.read_dataset import read_dataset
 from hhv_trainer.text.phrases import unit_and_basis
+from hhv_trainer.tuning.compare_errors import rmse_gap
 from hhv_trainer.tuning.differential_evolution import SearchResult
 
 SYNTHETIC_WARNING = "The data are synthetic: these figures show the procedure, and say nothing of real coal."
-_MOST_NAMED = 6
+_MAX_NAMED = 6
 
 
 @dataclass(frozen=True)
-class Request:
+class StudyPlan:
     source: TableData | None
     options: TableOptions
     inputs: Sequence[str] | None
@@ -93,7 +93,7 @@ class Study:
     name: str
     title: str
     dataset: Dataset
-    request: Request
+    plan: StudyPlan
     entries: Mapping[str, Entry]
     # The entry that the paper recommends.
     favourite: str
@@ -118,10 +118,11 @@ class Study:
         sentences = [
             f"The best of {len(self.entries)} models was {self.best}: {find_family(best.family).title}."
         ]
-        sentences += [SYNTHETIC_WARNING] * self.synthetic
+        if self.synthetic:
+            sentences.append(SYNTHETIC_WARNING)
         sentences += verdict(self.dataset.target, best.tested, best.predicted, None)
         if level:
-            named = ", ".join(level) if len(level) <= _MOST_NAMED else f"{len(level)} of the others"
+            named = ", ".join(level) if len(level) <= _MAX_NAMED else f"{len(level)} of the others"
             sentences.append(f"These rows cannot tell it apart from {named}.")
         if self.favourite != self.best:
             standing = "within noise of the best" if self.favourite in level else "clearly behind"
@@ -136,16 +137,17 @@ class Study:
         return bool(gap > stats.t.ppf(0.975, freedom) * standard_error + 1e-9)
 
     def comparison(self) -> Table:
-        inputs = {name: ", ".join(entry.fitted.inputs) for name, entry in self.entries.items()}
-        differ = len(set(inputs.values())) > 1
+        headers = ["Model", *self.columns]
         rows: list[list[Cell]] = [
-            [name, *[inputs[name]] * differ, *figures_of(entry.metrics, self.columns)]
-            for name, entry in self.entries.items()
+            [name, *figures_of(entry.metrics, self.columns)] for name, entry in self.entries.items()
         ]
+        inputs = [", ".join(entry.fitted.inputs) for entry in self.entries.values()]
+        if len(set(inputs)) > 1:
+            headers.insert(1, "Inputs")
+            for row, names in zip(rows, inputs, strict=True):
+                row.insert(1, names)
         caption = f"Errors on rows that the models had not seen ({unit_and_basis(self.dataset.target)})."
-        return Table(
-            ["Model", *["Inputs"] * differ, *self.columns], rows, caption, list(inputs).index(self.best)
-        )
+        return Table(headers, rows, caption, list(self.entries).index(self.best))
 
     def model(self, name: str) -> Model:
         """The entry as a finished model, whose interval comes from its held-out errors."""
@@ -154,29 +156,33 @@ class Study:
         entry = self.entries[name]
         title, rows = find_family(entry.family).title, len(entry.fitted.y)
         sentences = verdict(self.dataset.target, entry.tested, entry.predicted, None)
+        kind = "synthetic rows" if self.synthetic else "rows"
         return build_model(
             entry.estimator.terms_,
             entry.fitted,
             errors=entry.errors,
-            description=f"The {self.name} study on {rows:,} {'synthetic ' * self.synthetic}rows: {title}.",
+            description=f"The {self.name} study on {rows:,} {kind}: {title}.",
             metrics={
                 **entry.metrics.as_dict(),
                 "rows": rows,
                 "test_rows": entry.metrics.rows,
                 "method": self.method,
-                "verdict": [*[SYNTHETIC_WARNING] * self.synthetic, *sentences],
+                "verdict": [SYNTHETIC_WARNING, *sentences] if self.synthetic else list(sentences),
             },
             provenance={
                 "study": self.name,
                 "family": entry.family,
                 "settings": entry.estimator.settings_,
-                "seed": self.request.seed,
+                "seed": self.plan.seed,
             },
         )
 
+    def model_paths(self, folder: str | Path) -> dict[str, Path]:
+        return {name: Path(folder, f"{self.name}-{name}.json") for name in self.entries}
+
     def save(self, folder: str | Path) -> dict[str, Path]:
         """Write every model, as STUDY-NAME.json."""
-        paths = {name: Path(folder, f"{self.name}-{name}.json") for name in self.entries}
+        paths = self.model_paths(folder)
         for name, path in paths.items():
             save_model(self.model(name), path)
         return paths
@@ -201,8 +207,8 @@ class Study:
             "basis": self.dataset.target.basis,
             "notes": self.dataset.notes,
             "findings": [asdict(finding) for finding in self.dataset.findings],
-            "seed": self.request.seed,
-            "full": self.request.full,
+            "seed": self.plan.seed,
+            "full": self.plan.full,
             "method": self.method,
             "verdict": self.verdict,
             "best": self.best,

@@ -12,6 +12,11 @@ def unit_and_basis(target: Target) -> str:
     return ", ".join(filter(None, [target.unit or target.name, BASES.get(target.basis, target.basis)]))
 
 
+def count_of(count: int, noun: str) -> str:
+    """Such as "1 tree" or "1,200 trees"."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 def aligned(rows: Sequence[Sequence[str]], indent: str = "  ") -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return [indent + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

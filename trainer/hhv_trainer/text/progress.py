@@ -7,6 +7,22 @@ from contextvars import ContextVar
 Listener = Callable[[str, int, int], None]
 
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+_reader: ContextVar[Callable[[str], None] | None] = ContextVar("reader", default=None)
+
+
+def tell(message: str) -> None:
+    """A line that should not wait for the call to end. Only the command line shows it."""
+    if reader := _reader.get():
+        reader(message)
+
+
+@contextmanager
+def telling(reader: Callable[[str], None]) -> Iterator[None]:
+    token = _reader.set(reader)
+    try:
+        yield
+    finally:
+        _reader.reset(token)
 
 
 def report(stage: str, done: int, total: int) -> None:

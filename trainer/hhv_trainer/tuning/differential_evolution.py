@@ -104,12 +104,12 @@ class _Race:
 
     def _survivors(self, totals: dict[int, float], folds_left: Ints) -> list[int]:
         ranked = sorted(totals, key=totals.__getitem__)
-        most = max(2, math.ceil(_SHARE_KEPT * len(ranked)))
+        max_kept = max(2, math.ceil(_SHARE_KEPT * len(ranked)))
         if not self.finishers:
-            return ranked[:most]
+            return ranked[:max_kept]
         leaders = self._leaders()
         best_finish = _OPTIMISM * leaders[:, folds_left].sum(axis=1).min()
-        return [index for index in ranked[:most] if totals[index] + best_finish <= leaders[0].sum()]
+        return [index for index in ranked[:max_kept] if totals[index] + best_finish <= leaders[0].sum()]
 
 
 def _least(curves: list[Floats]) -> float:

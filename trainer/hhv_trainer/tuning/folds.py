@@ -9,12 +9,12 @@ from hhv_codegen.errors import InputError
 Split = tuple[Ints, Ints]
 
 
-_MOST_SEED = 2**31 - 2
+_MAX_SEED = 2**31 - 2
 
 
 def require_seed(seed: int) -> None:
-    if not 0 <= seed <= _MOST_SEED:
-        raise InputError(f"The seed must be from 0 to {_MOST_SEED}.")
+    if not 0 <= seed <= _MAX_SEED:
+        raise InputError(f"The seed must be from 0 to {_MAX_SEED}.")
 
 
 def split_by_shares(groups: Ints, shares: tuple[float, ...], seed: int) -> list[Ints]:

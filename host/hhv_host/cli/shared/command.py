@@ -11,6 +11,7 @@ import click
 import msgspec
 
 from hhv_codegen.errors import HhvError
+from hhv_trainer.text.progress import telling
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -49,7 +50,8 @@ def command(body: Callable[..., Outcome | None]) -> click.Command:
     @functools.wraps(body)
     def run(as_json: bool, **arguments: Any) -> None:
         try:
-            outcome = body(as_json=as_json, **arguments) if streams else body(**arguments)
+            with telling(say):
+                outcome = body(as_json=as_json, **arguments) if streams else body(**arguments)
         except HhvError as error:
             if as_json:
                 print_json({"error": str(error)})

@@ -1,6 +1,5 @@
 """The report of `hhv study`."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from itertools import starmap
 
@@ -15,7 +14,7 @@ from hhv_trainer.text.phrases import target_label
 _PANELS_TO_A_FIGURE = 9
 
 
-def study_report(study: Study, command: Sequence[str]) -> Report:
+def study_report(study: Study) -> Report:
     entries, target = study.entries, study.dataset.target
     read, appendix = sections.dataset_read(study.dataset)
     pairs = [(name, (entry.tested.y, entry.predicted)) for name, entry in entries.items()]
@@ -66,13 +65,13 @@ def study_report(study: Study, command: Sequence[str]) -> Report:
         )
     verdict, *details = study.verdict
     return Report(
-        title=study.title + " (synthetic data)" * study.synthetic,
+        title=f"{study.title} (synthetic data)" if study.synthetic else study.title,
         verdict=verdict,
         details=details,
         sections=[
             read,
             *starmap(Section, merged.items()),
-            sections.repeat_fit(command, study.request.seed),
+            sections.repeat_fit(study.plan.seed),
             appendix,
         ],
     )

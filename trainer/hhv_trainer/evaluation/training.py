@@ -1,0 +1,146 @@
+"""From checked rows to a tested model: make the estimator, fit and test it, and describe the result."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hhv_codegen.arrays import Floats, Ints
+from hhv_codegen.model.model import Model
+from hhv_codegen.model_file import save_model
+from hhv_trainer.evaluation.build_model import build_model
+from hhv_trainer.evaluation.held_out import Tested, fit_and_test, require_enough
+from hhv_trainer.evaluation.metrics import Metrics, score
+from hhv_trainer.evaluation.verdict import Rival, best_correlation, verdict
+from hhv_trainer.families import Family, find_family
+from hhv_trainer.families.base import Task, TermRegressor
+from hhv_trainer.families.settings import apply_settings
+from hhv_trainer.tables.dataset import Dataset
+from hhv_trainer.tuning.compare_errors import Candidate
+from hhv_trainer.tuning.differential_evolution import SearchResult
+from hhv_trainer.tuning.flash_budget import FlashBudget
+from hhv_trainer.tuning.workers import workers
+
+
+@dataclass(frozen=True)
+class TrainingPlan:
+    """Everything but the data that decides what model comes out."""
+
+    family: Family
+    settings: Mapping[str, Any]
+    board: str | None
+    max_flash: int | None
+    seed: int
+    full: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """A model fitted to all the rows, and the test of the procedure that made it."""
+
+    model: Model
+    dataset: Dataset
+    # The family asked for, or the one that `auto` chose.
+    family: str
+    estimator: TermRegressor
+    search: SearchResult | None
+    comparison: tuple[Candidate, ...]
+    test_rows: Ints
+    test_predictions: Floats
+    metrics: Metrics
+    method: str
+    correlation: Rival | None
+    verdict: tuple[str, ...]
+    board: str | None
+    # Known where flash was a constraint.
+    flash_bytes: int | None
+    seed: int
+
+    def save(self, path: str | Path) -> None:
+        save_model(self.model, path)
+
+
+def run_training(data: Dataset, plan: TrainingPlan, jobs: int | None, dask: str | None) -> Training:
+    require_enough(data)
+    budget = _flash_budget(data, plan)
+    estimator = _estimator(data, plan, budget)
+    with workers(1 if plan.family.quick and not dask else jobs, dask):
+        tested = fit_and_test(estimator, data, plan.seed, plan.family.costly)
+    return _judged(tested, data, plan, budget)
+
+
+def _flash_budget(data: Dataset, plan: TrainingPlan) -> FlashBudget | None:
+    if not plan.board and not plan.max_flash:
+        return None
+    without_terms = build_model((), data, errors=data.y - data.y.mean())
+    return FlashBudget(without_terms, plan.board, plan.max_flash)
+
+
+def _estimator(data: Dataset, plan: TrainingPlan, budget: FlashBudget | None) -> TermRegressor:
+    estimator = plan.family.make(Task(data.inputs, data.target, len(data.y), plan.seed, plan.full, budget))
+    apply_settings(plan.settings, estimator, plan.family)
+    return estimator
+
+
+def _judged(tested: Tested, data: Dataset, plan: TrainingPlan, budget: FlashBudget | None) -> Training:
+    """Score the test, and make a model that carries the result."""
+    final, test_data = tested.final, data.take(tested.rows)
+    chosen = find_family(final.family_) if hasattr(final, "family_") else plan.family
+    metrics = score(test_data.y, tested.predictions)
+    rival = best_correlation(test_data, tested.predictions)
+    sentences = verdict(data.target, test_data, tested.predictions, rival)
+    model = build_model(
+        final.terms_,
+        data,
+        errors=tested.predictions - test_data.y,
+        description=_description(chosen, final, len(data.y)),
+        metrics={
+            **metrics.as_dict(),
+            "rows": len(data.y),
+            "test_rows": metrics.rows,
+            "method": tested.method,
+            "verdict": sentences,
+        },
+        provenance=_provenance(chosen, final, data, plan),
+    )
+    return Training(
+        model=model,
+        dataset=data,
+        family=chosen.name,
+        estimator=final,
+        search=tested.search,
+        comparison=getattr(final, "comparison_", ()),
+        test_rows=tested.rows,
+        test_predictions=tested.predictions,
+        metrics=metrics,
+        method=tested.method,
+        correlation=rival,
+        verdict=sentences,
+        board=plan.board,
+        flash_bytes=budget.flash_bytes(model) if budget else None,
+        seed=plan.seed,
+    )
+
+
+def _description(family: Family, final: TermRegressor, rows: int) -> str:
+    title = family.title
+    if family.name == "correlation":
+        title += f" {final.settings_['correlation']}"
+    return f"{title[0].upper()}{title[1:]}, from {rows:,} rows."
+
+
+def _provenance(chosen: Family, final: TermRegressor, data: Dataset, plan: TrainingPlan) -> dict[str, Any]:
+    options = {
+        "model": plan.family.name,
+        "group": data.grouped_by,
+        "board": plan.board,
+        "max_flash": plan.max_flash,
+        "full": plan.full or None,
+        **plan.settings,
+    }
+    return {
+        "family": chosen.name,
+        "settings": final.settings_,
+        "options": {name: value for name, value in options.items() if value is not None},
+        "seed": plan.seed,
+    }
