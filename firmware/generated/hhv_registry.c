@@ -6,7 +6,7 @@
 static const char text_0[] HHV_FLASH = "coal";
 static const char text_1[] HHV_FLASH = "MJ/kg";
 static const char text_2[] HHV_FLASH = "ar";
-static const char text_3[] HHV_FLASH = "speed,0.005";
+static const char text_3[] HHV_FLASH = "speed,0.005,r1";
 static const char text_4[] HHV_FLASH = "C";
 static const char text_5[] HHV_FLASH = "wt%";
 static const char text_6[] HHV_FLASH = "H";
@@ -36,7 +36,7 @@ const hhv_model hhv_registry[HHV_MODEL_COUNT] HHV_FLASH = {
         .predict = model_coal_predict_interval,
         .self_test = model_coal_self_test,
         .id = {0xce, 0x71, 0x95, 0x34, 0x19, 0x90, 0x77, 0xa5},
-        .program_id = UINT32_C(0x9052f4e9),
+        .program_id = UINT32_C(0xfd71795d),
         .max_error = 0.003762f,
         .proven = true,
         .input_count = 7,

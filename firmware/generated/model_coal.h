@@ -34,8 +34,8 @@
 #define MODEL_COAL_BASIS "ar"
 #define MODEL_COAL_MAX_ERROR 0.003762f
 #define MODEL_COAL_MODEL_ID "ce719534199077a5"
-#define MODEL_COAL_PROGRAM_ID "9052f4e9"
-#define MODEL_COAL_RECIPE "speed,0.005"
+#define MODEL_COAL_PROGRAM_ID "fd71795d"
+#define MODEL_COAL_RECIPE "speed,0.005,r1"
 
 #ifdef __cplusplus
 extern "C" {

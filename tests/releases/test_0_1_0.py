@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 import hhv_trainer
-from hhv_codegen.compiler.choose_layout import twin_for
+from hhv_codegen.compiler.recipe import twin_for
 from hhv_host.build import build_firmware
 from hhv_host.client import LineSettings
 from hhv_host.modbus.client import connect_modbus

@@ -1,8 +1,7 @@
 """Writing a program as C. Only the helpers and tables that its code uses are included."""
 
-import hashlib
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +12,7 @@ from hhv_codegen.c.jinja_environment import environment
 from hhv_codegen.c_literals import comment
 from hhv_codegen.fixed_point.constant_arrays import ConstantArray, table
 from hhv_codegen.fixed_point.inputs import FixedInputs, lower_inputs
+from hhv_codegen.fixed_point.numbers import short_hash
 from hhv_codegen.fixed_point.words import WIDTHS
 from hhv_codegen.integer.program import Program
 from hhv_codegen.model.input_checks import Guard
@@ -57,13 +57,10 @@ class Code:
             item for part in (self.program.parts if self.program else ()) for item in part.tables
         ]
 
-    @cached_property
+    @property
     def program_id(self) -> str:
-        """A hash of the code and tables, which its name, its comments and its neighbours do not change."""
-        if self.crowded:
-            return replace(self, crowded=False).program_id
-        code = _COMMENT.sub("", self._body("model", None))
-        return hashlib.sha256("".join(code.split()).encode()).hexdigest()[:8]
+        """Floating-point code computes with the model's own parameters."""
+        return self.program.id if self.program else short_hash(("floating point", self.model.id))
 
     def source(self, name: str, known_answers: Singles | None) -> str:
         """`known_answers`, for a self-test, has the inputs and then the answer in each row."""

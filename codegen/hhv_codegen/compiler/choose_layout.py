@@ -12,14 +12,14 @@ from hhv_codegen.boards import BOARDS, Board, find_board
 from hhv_codegen.c.emit import MAX_NEAR_MODELS, Code
 from hhv_codegen.c_literals import identifier
 from hhv_codegen.compiler.compiled import Compiled
-from hhv_codegen.errors import BudgetError, HhvError, InputError
+from hhv_codegen.compiler.recipe import FLOATING_POINT, Recipe
+from hhv_codegen.errors import BudgetError, InputError
 from hhv_codegen.integer.layouts import DENSE, LAYOUTS, MIXED, SIZE, SPEED, Layout
-from hhv_codegen.integer.lower import ToleranceError, lower
-from hhv_codegen.integer.program import Program
+from hhv_codegen.integer.lower import ToleranceError
 from hhv_codegen.model.model import Model
 from hhv_codegen.model.terms import Forest
 
-__all__ = ["Compiled", "Options", "compile_model", "compile_models", "twin_for"]
+__all__ = ["Compiled", "Options", "compile_model", "compile_models"]
 
 # With no board and no --optimize, larger forests become tables: compilers take minutes over that much code.
 _MAX_NODES_AS_CODE = 40_000
@@ -85,16 +85,6 @@ def compile_models(
     return chosen
 
 
-def twin_for(model: Model, recipe: str, program_id: str) -> Program | None:
-    """The program that a device reports, or None if this release does not make that program."""
-    try:
-        layout, tolerance, *leaf_scale = recipe.split(",")
-        program = lower(model, LAYOUTS[layout], float(tolerance), *map(int, leaf_scale))
-    except (ArithmeticError, KeyError, TypeError, ValueError, HhvError):
-        return None
-    return program if Code(model, program).program_id == program_id else None
-
-
 def _checked(options: Options) -> Options:
     if options.tolerance is not None and not 1e-30 <= options.tolerance <= 1e30:
         raise InputError(
@@ -139,8 +129,8 @@ def _layouts(model: Model, options: Options) -> list[Layout]:
 def _integer(model: Model, name: str, options: Options, layout: Layout, tolerance: float) -> Compiled:
     # Three digits, so that the recipe holds the very number that was used.
     tolerance = float(Context(prec=3, rounding=ROUND_FLOOR).create_decimal(repr(float(tolerance))))
-    program = lower(model, layout, tolerance)
-    recipe = f"{layout.name},{tolerance:g}" + ("" if program.leaf_scale is None else f",{program.leaf_scale}")
+    program = Recipe(layout, tolerance).lower(model)
+    recipe = str(Recipe(layout, tolerance, program.leaf_scale))
     board = find_board(options.board or "mega")
     return Compiled(name, Code(model, program), board, program.max_error, recipe, options.self_test)
 
@@ -150,7 +140,7 @@ def _plain(model: Model, name: str, options: Options) -> Compiled:
 
     code = Code(model, None, plain_function(model, "score"))
     return Compiled(
-        name, code, find_board(options.board or "mega"), model.tolerance, "m2cgen", options.self_test
+        name, code, find_board(options.board or "mega"), model.tolerance, FLOATING_POINT, options.self_test
     )
 
 
@@ -183,7 +173,7 @@ def _round_tolerances(above: float, count: int) -> Iterator[float]:
 def _attainable(model: Model, layout: Layout, tolerance: float) -> str:
     for looser in _round_tolerances(tolerance, 60):
         with suppress(ToleranceError):
-            lower(model, layout, looser)
+            Recipe(layout, looser).lower(model)
             return f"--tolerance {looser:g} would do."
     return "Narrow the inputs' ranges, or use --backend m2cgen."
 

@@ -27,7 +27,7 @@ def spread_vectors(model: Model, count: int, seed: int = 0) -> Singles:
 
 @np.errstate(all="ignore")
 def probe_vectors(model: Model, count: int = 200, seed: int = 0) -> Singles:
-    """At minimum `count` accepted rows, and some that must be refused."""
+    """At least `count` accepted rows, and some that must be refused."""
     random = np.random.default_rng(seed)
     spread = spread_vectors(model, count, seed)
     low, high = _usual_range(model, accepted=True)

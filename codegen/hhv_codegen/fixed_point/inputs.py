@@ -11,6 +11,7 @@ import numpy as np
 
 from hhv_codegen.arrays import Floats, Ints, Singles
 from hhv_codegen.fixed_point.constant_arrays import ConstantArray, table
+from hhv_codegen.fixed_point.numbers import Numbers
 from hhv_codegen.fixed_point.words import Signals, Width
 
 # At a finer scale subnormal inputs would stop converting to zero.
@@ -64,6 +65,10 @@ class FixedInputs:
         return Signals(
             self.width, step * (0.5 - (self.offsets >> self.width.spare)), step, low, high, step / 2
         )
+
+    @property
+    def numbers(self) -> Numbers:
+        return self.width.bits, self.scales, self.offsets, self.signed
 
     def run(self, x: Singles) -> Ints:
         inside = np.where((x >= self.low) & (x <= self.high), x, self.low)

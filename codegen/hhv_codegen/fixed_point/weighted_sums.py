@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hhv_codegen.arrays import Floats, Ints
+from hhv_codegen.fixed_point.numbers import Numbers
 from hhv_codegen.fixed_point.words import FLOAT64_SLACK, ScaleTooFineError, Signals, Width, rounded
 
 
@@ -33,6 +34,10 @@ class Dense:
     @property
     def products(self) -> int:
         return int(np.count_nonzero(self.weights))
+
+    @property
+    def numbers(self) -> Numbers:
+        return self.width.bits, self.unrolled, self.weights, self.biases
 
     def run(self, words: Ints) -> Ints:
         sums = np.tile(self.biases, (len(words), 1))

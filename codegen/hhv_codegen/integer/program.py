@@ -1,6 +1,7 @@
 """The integer program that the C is written from. Run in NumPy, it is the device's twin."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -10,6 +11,7 @@ from hhv_codegen.arrays import Ints, Singles
 from hhv_codegen.fixed_point.constant_arrays import ConstantArray
 from hhv_codegen.fixed_point.float_bits import as_int32, to_float
 from hhv_codegen.fixed_point.inputs import FixedInputs
+from hhv_codegen.fixed_point.numbers import Numbers, short_hash
 from hhv_codegen.integer.layouts import Layout
 from hhv_codegen.integer.smooth.products import ProductSum
 from hhv_codegen.integer.trees.base import Walk
@@ -40,6 +42,10 @@ class Part(Protocol):
     def stack_bytes(self) -> int:
         """Of its working values, on AVR."""
 
+    @property
+    def numbers(self) -> Numbers:
+        """Every number that `run` depends on."""
+
     def run(self, x: Singles, words: Ints) -> Ints:
         """The share, modulo 2³², for accepted inputs and their fixed-point words."""
 
@@ -65,6 +71,13 @@ class Program:
     max_error: float
     # Leaves are multiples of 2**-leaf_scale; None without trees.
     leaf_scale: int | None
+
+    @cached_property
+    def id(self) -> str:
+        """A hash of the layout's name and of every number that an answer depends on. The C text has no part in it."""
+        total = self.scale, self.start, self.half_width
+        parts = tuple(part.numbers for part in self.parts)
+        return short_hash((self.layout.name, self.guard.numbers, self.inputs.numbers, total, parts))
 
     @property
     def shares_words(self) -> bool:

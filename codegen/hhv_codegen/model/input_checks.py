@@ -11,6 +11,7 @@ from hhv_codegen.arrays import FLOAT32_MAX, Bools, Floats, Ints, Singles
 from hhv_codegen.fixed_point.constant_arrays import ConstantArray, table
 from hhv_codegen.fixed_point.float_bits import order_keys
 from hhv_codegen.fixed_point.inputs import FixedInputs, lower_inputs
+from hhv_codegen.fixed_point.numbers import Numbers
 from hhv_codegen.fixed_point.weighted_sums import Dense, finest_scales, lower_dense
 from hhv_codegen.fixed_point.words import Width
 from hhv_codegen.model.records import Constraint, Input
@@ -29,6 +30,10 @@ class Sums:
     inputs: FixedInputs
     dense: Dense
     limits: Ints
+
+    @property
+    def numbers(self) -> Numbers:
+        return self.inputs.numbers, self.dense.numbers, self.limits
 
     def unrolled(self, layout_unrolled: bool) -> bool:
         return layout_unrolled and self.dense.products <= _MAX_UNROLLED_PRODUCTS
@@ -55,6 +60,10 @@ class Guard:
     @property
     def table(self) -> ConstantArray:
         return _limits_table("input_limits", "input, as order keys", self.keys)
+
+    @property
+    def numbers(self) -> Numbers:
+        return self.keys, self.accepts_missing, self.sums.numbers if self.sums else None
 
     @np.errstate(all="ignore")
     def status(self, x: Singles) -> Ints:

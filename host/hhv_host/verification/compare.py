@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from hhv_codegen.arrays import Bools, Floats, Ints, Singles
-from hhv_codegen.compiler.choose_layout import twin_for
 from hhv_codegen.compiler.probe_vectors import probe_vectors
+from hhv_codegen.compiler.recipe import TwinError, twin_for
 from hhv_codegen.errors import InputError
-from hhv_codegen.integer.program import Answers, Program
+from hhv_codegen.integer.program import Answers
 from hhv_codegen.model.model import Model
 from hhv_codegen.model.status import Status
 from hhv_host.client import Client, Description, DeviceModel
@@ -97,7 +97,11 @@ def verify_device(
             f"The upload did not take: the device runs program {held.program_id}, not {program_id}."
         )
 
-    twin = twin_for(model, held.recipe, held.program_id)
+    try:
+        twin = twin_for(model, held.recipe, held.program_id)
+    except TwinError as error:
+        failures.append(str(error))
+        twin = error.twin
     probes, available = choose_vectors(model, vectors)
     x = np.concatenate([probes, model.rows(user_rows.x)]) if user_rows else probes
     answers, microseconds = poll(client, held, x)
@@ -118,7 +122,7 @@ def verify_device(
     if user_rows and user_rows.lab is not None:
         lab[len(probes) :] = user_rows.lab
         _compare_with_lab(record, lab, answers.value, user_rows)
-    record["remarks"] += _remarks(model, held, twin, bound)
+    record["remarks"] += _remarks(model, held, bound)
     if vectors is None and available > len(probes):
         record["remarks"].append(f"These are {len(probes):,} of {available:,} probes; --vectors sends more.")
     record |= {
@@ -222,16 +226,11 @@ def _compare_with_lab(record: dict[str, Any], lab: Floats, device: Singles, user
         )
 
 
-def _remarks(model: Model, held: DeviceModel, twin: Program | None, bound: float) -> list[str]:
+def _remarks(model: Model, held: DeviceModel, bound: float) -> list[str]:
     remarks = []
     if not held.proven:
         remarks.append(
             "The device runs floating point: its error is measured, not proven, and bits were not compared."
-        )
-    elif twin is None:
-        remarks.append(
-            "This release of hhvkit does not make the device's program, so bits were not compared. "
-            "The model id and the device's own bound were checked."
         )
     if np.float32(bound) > np.nextafter(np.float32(model.tolerance), np.float32(np.inf)):
         remarks.append(f"The device's bound is looser than the model's tolerance of {model.tolerance:g}.")

@@ -5,7 +5,7 @@ import pytest
 from msgspec.structs import replace
 
 from hhv_codegen.boards import BOARDS
-from hhv_codegen.compiler.choose_layout import Options, compile_model, compile_models, twin_for
+from hhv_codegen.compiler.choose_layout import Options, compile_model, compile_models
 from hhv_codegen.compiler.probe_vectors import probe_vectors
 from hhv_codegen.errors import BudgetError, InputError
 from hhv_codegen.importers.join_trees import forest_of
@@ -41,23 +41,6 @@ def test_less_room_steps_down_the_layouts_until_none_fits():
 def test_the_larger_of_two_models_gives_way_first():
     models = {"small": forest_model(1, 10), "large": forest_model()}
     assert [item.layout for item in with_room(models, 12_000)] == ["speed", "size"]
-
-
-@pytest.mark.parametrize("optimize", ["speed", "size"])
-@pytest.mark.parametrize("kind", ["forest", "tanh", "mixture"])
-def test_a_recipe_gives_the_same_program_under_any_name(kind, optimize):
-    model = forest_model() if kind == "forest" else draw_model(kind, 1)
-    compiled = compile_model(model, "anything", Options(optimize=optimize, self_test=True))
-    twin, rows = twin_for(model, compiled.recipe, compiled.program_id), probe_vectors(model)
-    assert len(compiled.recipe) <= 24 and twin.max_error == compiled.max_error
-    np.testing.assert_array_equal(twin.run(rows), compiled.twin.run(rows))
-
-
-@pytest.mark.parametrize(
-    "recipe", ["size,0.05", "older,0.05", "m2cgen", "", "size,0", "size,nan", "size,1,2,3"]
-)
-def test_a_program_that_this_release_does_not_make_has_no_twin(recipe):
-    assert twin_for(forest_model(trees=5), recipe, "00000000") is None
 
 
 @pytest.mark.parametrize("tolerance", [0, -1, float("nan"), float("inf")])

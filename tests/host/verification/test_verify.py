@@ -90,17 +90,17 @@ def test_a_mute_port_fails_with_advice(model_file, impatient):
     assert "passed" not in result
 
 
-def test_an_older_release_is_held_to_its_id_and_bound(verify, native):
-    older = from_another_release(native)
-    result = verify(older)
-    assert (result["passed"], result["bits_compared"]) == (True, False)
-    assert "bits were not compared" in result["remarks"][0]
-    assert "from the reference" in verify(with_changed_leaf(older, 0.25), status=1)["failures"][0]
+def test_a_program_that_its_recipe_does_not_make_fails_with_its_bits_compared(verify, native):
+    result = verify(from_another_release(native), status=1)
+    assert (result["passed"], result["bits_compared"]) == (False, True)
+    assert "runs program 0badc0de" in result["failures"][0]
 
 
-def test_an_older_release_that_refuses_everything_fails(verify, native):
-    source = native.sources["hhv_models.c"].replace("index >= HHV_MODEL_COUNT", "index < 255")
-    result = verify(rebuilt(from_another_release(native), {"hhv_models.c": source}), status=1)
+def test_floating_point_that_refuses_everything_fails(verify):
+    model = linear_model()
+    firmware = build_firmware({"plain": model}, "native", options=Options(backend="m2cgen"))
+    source = firmware.sources["hhv_models.c"].replace("index >= HHV_MODEL_COUNT", "index < 255")
+    result = verify(rebuilt(firmware, {"hhv_models.c": source}), model=model, status=1)
     assert "refused or accepted wrongly" in result["failures"][0]
 
 

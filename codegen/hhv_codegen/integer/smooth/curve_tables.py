@@ -8,6 +8,7 @@ import numpy as np
 
 from hhv_codegen.arrays import Floats, Ints
 from hhv_codegen.fixed_point.constant_arrays import ConstantArray
+from hhv_codegen.fixed_point.numbers import Numbers
 from hhv_codegen.fixed_point.words import FLOAT64_SLACK, Width, rounded
 
 MAX_SEGMENTS = 2048
@@ -56,6 +57,10 @@ class Curve:
             f"{self.shape.formula} in segments of 1/{1 << self.step_bits}, each of degree {self.degree}."
         )
         return self.width.table(name, purpose, self.coefficients)
+
+    @property
+    def numbers(self) -> Numbers:
+        return self.width.bits, self.step_bits, self.fraction_bits, self.coefficients
 
     def run(self, position: Ints) -> Ints:
         fraction_bits = self.fraction_bits

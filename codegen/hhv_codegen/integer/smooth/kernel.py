@@ -8,6 +8,7 @@ import numpy as np
 
 from hhv_codegen.arrays import Floats, Ints, Singles
 from hhv_codegen.fixed_point.constant_arrays import ConstantArray, banks
+from hhv_codegen.fixed_point.numbers import Numbers
 from hhv_codegen.fixed_point.words import FLOAT64_SLACK, ScaleTooFineError, Signals, Width, rounded, shifted
 from hhv_codegen.integer.smooth.curve_tables import HALVING, Curve, fit_curve
 from hhv_codegen.integer.smooth.part_spec import PartSpec
@@ -61,6 +62,11 @@ class KernelRows:
     @property
     def code_bytes(self) -> float:
         return 400 + 30 * len(self.banks) + (240 if self.unrolled else 70) * len(self.gains)
+
+    @property
+    def numbers(self) -> Numbers:
+        point = self.lows, self.stretches, self.gains, self.starts
+        return "kernels", point, self.distance_bits, self.curve.numbers, tuple(self.banks), self.bias
 
     def run(self, x: Singles, words: Ints) -> Ints:
         width = self.curve.width

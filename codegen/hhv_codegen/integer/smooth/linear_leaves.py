@@ -10,9 +10,11 @@ from hhv_codegen.arrays import Floats, Ints, Singles
 from hhv_codegen.c_literals import int32_literal
 from hhv_codegen.fixed_point.constant_arrays import ConstantArray, banks
 from hhv_codegen.fixed_point.float_bits import order_keys
+from hhv_codegen.fixed_point.numbers import Numbers
 from hhv_codegen.fixed_point.weighted_sums import Dense, lower_dense
 from hhv_codegen.fixed_point.words import affine_span
 from hhv_codegen.integer.smooth.part_spec import PartSpec
+from hhv_codegen.integer.trees.base import split_numbers
 from hhv_codegen.integer.trees.nested_ifs import nested_ifs
 from hhv_codegen.integer.trees.rearrange import first_leaves, in_preorder
 from hhv_codegen.model.terms import LEAF, Forest
@@ -60,6 +62,10 @@ class LinearLeaves:
             return f"key{self.forest.feature[node]} <= {int32_literal(keys[node])}"
 
         return nested_ifs(self.forest, [[root] for root in self.forest.roots.tolist()], goes_left, pick)
+
+    @property
+    def numbers(self) -> Numbers:
+        return "linear leaves", split_numbers(self.forest), self.dense.numbers
 
     def run(self, x: Singles, words: Ints) -> Ints:
         reached = self._rows[self.forest.leaves(x.astype(np.float64))]

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from hhv_codegen.arrays import Floats, Ints, Singles
 from hhv_codegen.fixed_point.constant_arrays import ConstantArray, banks
+from hhv_codegen.fixed_point.numbers import Numbers
 from hhv_codegen.fixed_point.weighted_sums import Dense, finest_scales, lower_dense
 from hhv_codegen.fixed_point.words import Signals, affine_span, shifted
 from hhv_codegen.integer.smooth.curve_tables import TANH_GAP, Curve, fit_curve
@@ -79,6 +80,11 @@ class NetworkSum:
         return {16: 24, 24: 90, 32: 50}[self.output.width.bits] * products + 40 * sum(
             len(layer.shifts) for layer in self.layers
         )
+
+    @property
+    def numbers(self) -> Numbers:
+        layers = tuple((layer.dense.numbers, layer.shifts) for layer in self.layers)
+        return "network", layers, self.curve.numbers if self.curve else None, self.output.numbers
 
     def run(self, x: Singles, words: Ints) -> Ints:
         width = self.output.width

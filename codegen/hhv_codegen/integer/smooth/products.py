@@ -12,6 +12,7 @@ import numpy as np
 from hhv_codegen.arrays import Floats, Ints, Singles
 from hhv_codegen.fixed_point.constant_arrays import ConstantArray, table
 from hhv_codegen.fixed_point.inputs import FixedInputs
+from hhv_codegen.fixed_point.numbers import Numbers
 from hhv_codegen.fixed_point.weighted_sums import Dense, lower_dense
 from hhv_codegen.fixed_point.words import Signals
 from hhv_codegen.integer.smooth.part_spec import PartSpec
@@ -80,6 +81,10 @@ class ProductSum:
         if self.dense.unrolled:
             return each * (self.dense.products + len(self.pairs) + len(self.hinges))
         return 40 + each * len(self.hinges) + 150 * bool(self.pairs)
+
+    @property
+    def numbers(self) -> Numbers:
+        return "products", tuple(self.hinges), tuple(self.pairs), self.dense.numbers
 
     def run(self, x: Singles, words: Ints) -> Ints:
         features = list(words.T)

@@ -6,10 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from hhv_codegen.arrays import Bools, Ints, Singles
+from hhv_codegen.fixed_point.float_bits import order_keys
+from hhv_codegen.fixed_point.numbers import Numbers
 from hhv_codegen.fixed_point.words import shifted
 from hhv_codegen.integer.trees.ranks import input_index_bytes
 from hhv_codegen.integer.trees.threshold_grid import ThresholdGrid, grid_of
-from hhv_codegen.model.terms import Forest
+from hhv_codegen.model.terms import LEAF, Forest
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +39,18 @@ class Walk:
     def rank_array_bytes(self) -> int:
         return (max(self.grid.inputs) + 1) * np.min_scalar_type(self.grid.counts.max()).itemsize
 
+    @property
+    def numbers(self) -> Numbers:
+        forest = self.forest
+        is_leaf = forest.feature == LEAF
+        leaves = forest.value[is_leaf].astype(np.int64)
+        return "trees", split_numbers(forest), self.missing_left[~is_leaf], leaves, self.shift
+
     def run(self, x: Singles, words: Ints) -> Ints:
         total = self.forest.evaluate(x.astype(np.float64)).astype(np.int64)
         return shifted(total, self.shift)
+
+
+def split_numbers(forest: Forest) -> Numbers:
+    thresholds = order_keys(forest.threshold[forest.feature != LEAF])
+    return forest.roots, forest.feature, forest.left, forest.right, thresholds
