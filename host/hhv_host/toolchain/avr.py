@@ -20,7 +20,8 @@ SEAL_BYTES = 2
 class ArduinoAvr(PlatformIO):
     platform: str = "atmelavr"
     image: str = "firmware.hex"
-    flags: tuple[str, ...] = ("-Wl,--relax",)
+    # The relocations tell avr_stack.py whose address is taken. They are no part of the image.
+    flags: tuple[str, ...] = ("-Wl,--relax,--emit-relocs",)
     post_script: str = "seal.py"
     # The Arduino core's map of pins.
     variant: str
