@@ -26,7 +26,7 @@ from hhv_trainer.families.correlation import Published
 from hhv_trainer.families.linear import RobustLinear, RobustQuadratic
 from hhv_trainer.families.network import line_plus_network
 from hhv_trainer.tables.dataset import Dataset
-from hhv_trainer.text.model_card import card_text
+from hhv_trainer.text.model_card import ModelCard
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ def main(folder: Path, names: tuple[str, ...]) -> None:
     for name in names or RECIPES:
         model = RECIPES[name].make(folder)
         save_model(model, built_in_path(name))
-        print(f"{name}\n{card_text(model)}\n")
+        print(f"{name}\n{ModelCard(model)}\n")
 
 
 if __name__ == "__main__":

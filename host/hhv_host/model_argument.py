@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from hhv_codegen.errors import InputError
 from hhv_codegen.importers.saved_files import read_saved
 from hhv_codegen.model.model import Model
 from hhv_trainer.api.load import ModelArgument, is_built_in, load
-from hhv_trainer.tables.options import NO_OPTIONS, TableOptions
+from hhv_trainer.tables.options import NO_OPTIONS, TableData, TableOptions
 
 
 def can_open(argument: ModelArgument) -> bool:
@@ -32,7 +31,7 @@ def model_name(argument: ModelArgument) -> str:
 
 def open_models(
     arguments: Sequence[ModelArgument],
-    data: Any = None,
+    data: TableData | None = None,
     inputs: Sequence[str] = (),
     options: TableOptions = NO_OPTIONS,
 ) -> dict[str, Model]:

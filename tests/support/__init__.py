@@ -14,18 +14,22 @@ ROOT = Path(__file__).resolve().parents[2]
 MEASURED_DATA = Path(os.environ.get("HHV_DATA", ROOT.parent / "shared" / "data"))
 
 
+def _absent(reason):
+    """Skip, except in CI, where nothing may be missing."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
 def measured(name):
     """A file of measured data, which is not part of the repository."""
     path = MEASURED_DATA / name
     if not path.exists():
-        pytest.skip(f"{name} is not in the folder of measured data (set HHV_DATA)")
+        _absent(f"{name} is not in the folder of measured data (set HHV_DATA)")
     return path
 
 
 def require(*tools):
-    """Skip where a tool is missing, except in CI, where that is a failure."""
     if missing := [tool for tool in tools if not shutil.which(tool)]:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"not installed: {', '.join(missing)}")
+        _absent(f"not installed: {', '.join(missing)}")
 
 
 def hhv(*arguments, status=0):

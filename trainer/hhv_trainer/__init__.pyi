@@ -1,4 +1,5 @@
 from .api.check import check as check
+from .api.info import info as info
 from .api.load import load as load
 from .api.predict import predict as predict
 from .api.train import train as train

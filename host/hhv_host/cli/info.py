@@ -2,9 +2,8 @@
 
 import click
 
+import hhv_trainer
 from hhv_host.cli.shared.command import Outcome, command
-from hhv_trainer.api.load import load
-from hhv_trainer.text.model_card import card_data, card_text
 
 
 @command
@@ -13,5 +12,5 @@ def info(model: str) -> Outcome:
     """MODEL is a model file, a model saved by XGBoost, or one of the built-in models:
     coal, coal-daf, coal-proximate and biomass.
     """
-    opened = load(model)
-    return Outcome(card_data(opened), card_text(opened))
+    card = hhv_trainer.info(model)
+    return Outcome(card.as_dict(), str(card))

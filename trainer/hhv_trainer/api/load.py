@@ -1,8 +1,8 @@
 """Opening a model, however it is named."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from hhv_codegen.arrays import Floats
 from hhv_codegen.errors import InputError
@@ -11,7 +11,7 @@ from hhv_codegen.importers.saved_files import read_saved
 from hhv_codegen.importers.to_model import model_of
 from hhv_codegen.model.model import Model
 from hhv_trainer.built_in import BUILT_INS, load_built_in
-from hhv_trainer.tables.options import NO_OPTIONS, TableOptions
+from hhv_trainer.tables.options import NO_OPTIONS, TableData, TableOptions
 
 ModelArgument = Model | str | Path
 
@@ -19,7 +19,7 @@ ModelArgument = Model | str | Path
 def load(
     model: ModelArgument,
     *,
-    data: Any = None,
+    data: TableData | None = None,
     inputs: Sequence[str] = (),
     options: TableOptions = NO_OPTIONS,
 ) -> Model:
@@ -32,6 +32,11 @@ def load(
     """
     if isinstance(model, Model):
         return model
+    if not isinstance(model, str | os.PathLike):
+        raise InputError(
+            f"A model is a Model, a path or a built-in name, not a {type(model).__name__}. What `train` returns "
+            "has its model in `.model`, and `hhv_codegen.export` takes a fitted estimator."
+        )
     if is_built_in(model):
         return load_built_in(str(model))
     if not Path(model).exists():
@@ -48,7 +53,7 @@ def is_built_in(model: ModelArgument) -> bool:
     return isinstance(model, str) and model in BUILT_INS
 
 
-def _training_columns(imported: ImportedTerms, data: Any, options: TableOptions) -> dict[str, Floats]:
+def _training_columns(imported: ImportedTerms, data: TableData, options: TableOptions) -> dict[str, Floats]:
     from hhv_trainer.tables.read_samples import read_numbers
 
     columns = read_numbers(data, options, names=imported.input_names)

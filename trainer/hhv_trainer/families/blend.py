@@ -8,6 +8,7 @@ from sklearn.base import clone
 
 from hhv_codegen.arrays import Floats, Ints
 from hhv_codegen.model.affine_folding import fold_output
+from hhv_codegen.model.model import Target
 from hhv_codegen.model.terms import Linear
 from hhv_trainer.families import find_family
 from hhv_trainer.families.base import Fits, Task, TermRegressor, Terms
@@ -38,12 +39,15 @@ class _FitsBeside:
 
 
 class Blend(TermRegressor):
+    """The mean of `members`, which by default are those of the family `blend`."""
+
     def __init__(self, members: tuple[TermRegressor, ...] = ()) -> None:
         self.members = members
 
     def _fit(self, x: Floats, y: Floats, groups: Ints) -> Terms:
         self.members_: list[TermRegressor] = []
-        for member in map(clone, self.members):
+        members = self.members or _members(Task((), Target(name="y"), len(y)))
+        for member in map(clone, members):
             if getattr(member, "fits", None):
                 member.fits = _FitsBeside(member.fits, tuple(other.terms_ for other in self.members_))
             self.members_.append(member.fit(x, y, groups))
@@ -55,5 +59,9 @@ class Blend(TermRegressor):
         return mean_of([member.terms_ for member in self.members_])
 
 
+def _members(task: Task) -> tuple[TermRegressor, ...]:
+    return tuple(find_family(name).make(task) for name in MEMBERS)
+
+
 def blend(task: Task) -> TermRegressor:
-    return Blend(tuple(find_family(name).make(task) for name in MEMBERS))
+    return Blend(_members(task))

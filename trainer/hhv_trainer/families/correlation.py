@@ -1,6 +1,9 @@
 """A published correlation as a model: at most the choice of formula comes from the data."""
 
+from collections.abc import Mapping
+
 import numpy as np
+from sklearn.utils import Tags
 
 from hhv_codegen.arrays import Floats, Ints
 from hhv_codegen.errors import InputError
@@ -17,17 +20,24 @@ def exportable_correlations(inputs: tuple[str, ...], basis: str) -> dict[str, Te
 
 
 class Published(TermRegressor):
-    """The correlation `name`, or else the one that suits the rows best."""
+    """The correlation `name`, or else the one that suits the rows best.
+
+    A formula must know which column is which. `inputs` names every column in order, or maps the names of some
+    to their positions and leaves the others unused. A data frame that has these names is read by them.
+    """
 
     def __init__(
-        self, inputs: tuple[str, ...] = ("C", "H", "N", "O", "S"), basis: str = "daf", name: str | None = None
+        self,
+        inputs: tuple[str, ...] | Mapping[str, int] = ("C", "H", "N", "O", "S"),
+        basis: str = "daf",
+        name: str | None = None,
     ) -> None:
         self.inputs = inputs
         self.basis = basis
         self.name = name
 
     def _fit(self, x: Floats, y: Floats, groups: Ints) -> Terms:
-        terms = exportable_correlations(self.inputs, self.basis)
+        terms = exportable_correlations(self._column_names(x.shape[1]), self.basis)
         if not terms or (self.name and self.name not in terms):
             raise InputError(
                 f"{self.name + ' cannot' if self.name else 'No correlation can'} be made a model of "
@@ -37,6 +47,27 @@ class Published(TermRegressor):
         name = self.name or min(terms, key=lambda name: np.sum((terms[name].evaluate(x) - y) ** 2))
         self.settings_ = {"correlation": CORRELATIONS[name].title}
         return (terms[name],)
+
+    def _column_names(self, width: int) -> tuple[str, ...]:
+        """The quantity in each column. An unused one gets a name that no formula asks for."""
+        labels = list(getattr(self, "feature_names_in_", ()))
+        if set(self.inputs) <= set(labels):
+            named = {labels.index(name): name for name in self.inputs}
+        elif isinstance(self.inputs, Mapping):
+            named = {at: name for name, at in self.inputs.items()}
+        elif len(self.inputs) == width:
+            return tuple(self.inputs)
+        else:
+            raise ValueError(f"inputs names {len(self.inputs)} columns, and X has {width} feature(s).")
+        if len(named) < len(self.inputs) or not set(named) <= set(range(width)):
+            raise ValueError(f"Each of the inputs needs a column of its own among X's {width} feature(s).")
+        return tuple(named.get(at, f"unused {at}") for at in range(width))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        # The coefficients are published ones, so they fit fuels and nothing else.
+        tags.regressor_tags.poor_score = True
+        return tags
 
 
 def correlation(task: Task) -> TermRegressor:

@@ -15,8 +15,8 @@ from hhv_trainer.report import plots
 from hhv_trainer.report.blocks import Block, Bullets, Cell, Code, Facts, Section, Table
 from hhv_trainer.tables.checks.findings import Finding, by_reason, row_ranges
 from hhv_trainer.tables.dataset import Dataset
-from hhv_trainer.text.model_card import equation, made_of
-from hhv_trainer.text.phrases import span_text, target_label, unit_and_basis
+from hhv_trainer.text.model_card import ModelCard
+from hhv_trainer.text.phrases import target_label, unit_and_basis
 from hhv_trainer.tuning.differential_evolution import SearchResult
 
 _WORST_ROWS = 8
@@ -59,27 +59,13 @@ def dataset_read(data: Dataset) -> list[Section]:
 
 
 def model_card(model: Model) -> Section:
-    facts: dict[str, Cell] = {
-        "Model id": model.id,
-        "Predicts": target_label(model.target),
-        "Made of": made_of(model),
-    }
-    if line := equation(model):
-        facts["Equation"] = line
-    if settings := model.provenance.get("settings"):
-        facts["Settings"] = settings_text(settings)
-    if interval := model.interval:
-        facts[f"{interval.level:.0%} interval"] = f"±{interval.half_width:.3g} {unit_and_basis(model.target)}"
-    ranges = [
-        [item.name, item.unit, span_text(item.trained), span_text(item.accepted)] for item in model.inputs
-    ]
-    caption = "Outside the trained range an answer is flagged; outside the accepted one there is none."
-    table = Table(["Input", "Unit", "Trained on", "Accepted"], ranges, caption)
-    return Section("The model", [*filter(None, [model.description]), Facts(facts), table])
-
-
-def settings_text(settings: Mapping[str, object]) -> str:
-    return ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in settings.items())
+    """Without the accuracy and the origin, which a report tells of the run in hand."""
+    card = ModelCard(model)
+    blocks: list[Block] = [model.description] if model.description else []
+    blocks.append(Facts(card.facts))
+    blocks += [Table(headers, rows, title) for title, (headers, *rows) in card.tables.items()]
+    blocks.append("Outside a trained range an answer is flagged; outside an accepted one there is none.")
+    return Section("The model", blocks + list(card.limits))
 
 
 def errors_in_detail(

@@ -8,7 +8,7 @@ from hhv_trainer.report import plots, sections
 from hhv_trainer.report.blocks import Block, Figure, Report, Section, Table
 from hhv_trainer.report.device_cost import device_cost
 from hhv_trainer.studies.study import Study
-from hhv_trainer.text.model_card import equation
+from hhv_trainer.text.model_card import equation, settings_text
 from hhv_trainer.text.phrases import target_label
 
 _PANELS_TO_A_FIGURE = 9
@@ -33,7 +33,7 @@ def study_report(study: Study) -> Report:
         [
             name,
             find_family(entry.family).title,
-            equation(models[name]) or sections.settings_text(entry.estimator.settings_),
+            equation(models[name]) or settings_text(entry.estimator.settings_),
             entry.family,
         ]
         for name, entry in entries.items()

@@ -1,10 +1,12 @@
 """A model's card: what it takes, what it gives, how good it is and where it came from."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
-from hhv_codegen.model.model import Constraint, Model
+from hhv_codegen.model.model import Model
 from hhv_codegen.model.terms import LEAF, Forest, HingeSum, KernelSum, Linear, Network, Polynomial, Term
-from hhv_trainer.text.phrases import aligned, span_text, target_label, unit_and_basis, weighted_sum
+from hhv_trainer.text.phrases import aligned, count_of, span_text, target_label, unit_and_basis, weighted_sum
 
 
 def describe_term(term: Term) -> str:
@@ -23,76 +25,90 @@ def describe_term(term: Term) -> str:
         case Forest():
             count, depth = len(term.roots), sum(1 for _ in term.levels()) - 1
             leaves = int((term.feature == LEAF).sum())
-            return f"{count:,} tree{'s' * (count != 1)} of depth {depth} or less ({leaves:,} leaves)"
+            return f"{count_of(count, 'tree')} of depth {depth} or less ({leaves:,} leaves)"
 
 
 def made_of(model: Model) -> str:
     return " plus ".join(map(describe_term, model.terms))
 
 
-def card_data(model: Model) -> dict[str, Any]:
-    """Everything in the model file but the terms' numbers."""
-    content = model.to_builtins()
-    return {"id": model.id, **content, "terms": [describe_term(term) for term in model.terms]}
+@dataclass(frozen=True)
+class ModelCard:
+    """What `hhv info` prints and a report shows. A table's first row holds its headers."""
+
+    model: Model
+
+    @property
+    def facts(self) -> dict[str, str]:
+        model, interval = self.model, self.model.interval
+        facts = {"Model id": model.id, "Predicts": target_label(model.target), "Made of": made_of(model)}
+        if line := equation(model):
+            facts["Equation"] = line
+        if settings := model.provenance.get("settings"):
+            facts["Settings"] = _plain(settings)
+        if interval:
+            unit = unit_and_basis(model.target)
+            facts["Interval"] = f"{interval.level:.0%} within ±{interval.half_width:.3g} {unit}"
+        facts["Device error"] = f"at most {model.tolerance:.3g} {model.target.unit} by default"
+        return facts
+
+    @property
+    def tables(self) -> dict[str, list[tuple[str, ...]]]:
+        """The ranges of each input and, if the model has any, of sums of them."""
+        inputs: list[tuple[str, ...]] = [("Name", "Unit", "Trained on", "Accepted")]
+        for item in self.model.inputs:
+            inputs.append((item.name, item.unit, span_text(item.trained), span_text(item.accepted)))
+        if not self.model.constraints:
+            return {"Inputs": inputs}
+        sums: list[tuple[str, ...]] = [("Sum", "Trained on", "Accepted")]
+        for rule in self.model.constraints:
+            formula = weighted_sum(rule.weights, self.model.input_names)
+            sums.append((formula, span_text(rule.trained), span_text(rule.accepted)))
+        return {"Inputs": inputs, "Inputs together": sums}
+
+    @property
+    def accuracy(self) -> list[str]:
+        metrics = self.model.metrics
+        return list(filter(None, [metrics.get("method"), *metrics.get("verdict", ())]))
+
+    @property
+    def limits(self) -> list[str]:
+        return list(self.model.provenance.get("limits") or ())
+
+    @property
+    def origin(self) -> dict[str, str]:
+        return {
+            key.replace("_", " "): _plain(value)
+            for key, value in self.model.provenance.items()
+            if key not in ("limits", "settings", "input_means") and value not in (None, {}, "")
+        }
+
+    def as_dict(self) -> dict[str, Any]:
+        """Everything in the model file but the terms' numbers."""
+        terms = [describe_term(term) for term in self.model.terms]
+        return {"id": self.model.id, **self.model.to_builtins(), "terms": terms}
+
+    def __str__(self) -> str:
+        parts = {
+            **{title: aligned(rows) for title, rows in self.tables.items()},
+            "Accuracy": [f"  {sentence}" for sentence in self.accuracy],
+            "Limits": [f"  {sentence}" for sentence in self.limits],
+            "Origin": aligned(list(self.origin.items())),
+        }
+        lines = [self.model.description, ""] if self.model.description else []
+        lines += aligned(list(self.facts.items()))
+        for title, body in parts.items():
+            if body:
+                lines += ["", title, *body]
+        return "\n".join(lines)
 
 
-def card_text(model: Model) -> str:
-    metrics, provenance = model.metrics, model.provenance
-    unit = unit_and_basis(model.target)
-    facts = {
-        "Model id": model.id,
-        "Predicts": target_label(model.target),
-        "Made of": made_of(model),
-        "Equation": equation(model),
-        "Interval": model.interval
-        and f"{model.interval.level:.0%} within ±{model.interval.half_width:.3g} {unit}",
-        "Device error": f"at most {model.tolerance:.3g} {model.target.unit} by default",
-    }
-    lines = [model.description, ""] if model.description else []
-    lines += aligned([(label, text) for label, text in facts.items() if text])
-    lines += ["", "Inputs"]
-    lines += aligned(
-        [
-            ("name", "unit", "trained on", "accepted"),
-            *(
-                (item.name, item.unit, span_text(item.trained), span_text(item.accepted))
-                for item in model.inputs
-            ),
-        ]
-    )
-    if model.constraints:
-        lines += ["", "Inputs together"]
-        lines += aligned(
-            [
-                ("sum", "trained on", "accepted"),
-                *(
-                    (_sum(model, item), span_text(item.trained), span_text(item.accepted))
-                    for item in model.constraints
-                ),
-            ]
-        )
-    if accuracy := list(filter(None, [metrics.get("method"), *metrics.get("verdict", ())])):
-        lines += ["", "Accuracy", *(f"  {sentence}" for sentence in accuracy)]
-    if limits := provenance.get("limits"):
-        lines += ["", "Limits", *(f"  {sentence}" for sentence in limits)]
-    origin = [
-        (key.replace("_", " "), _plain(value))
-        for key, value in provenance.items()
-        if key not in ("limits", "input_means") and value not in (None, {}, "")
-    ]
-    if origin:
-        lines += ["", "Origin", *aligned(origin)]
-    return "\n".join(lines)
+def settings_text(settings: Mapping[str, object]) -> str:
+    return ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in settings.items())
 
 
 def _plain(value: object) -> str:
-    return (
-        ", ".join(f"{key} {item}" for key, item in value.items()) if isinstance(value, dict) else str(value)
-    )
-
-
-def _sum(model: Model, constraint: Constraint) -> str:
-    return weighted_sum(constraint.weights, model.input_names)
+    return settings_text(value) if isinstance(value, dict) else str(value)
 
 
 def equation(model: Model) -> str | None:

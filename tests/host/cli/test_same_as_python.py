@@ -1,0 +1,146 @@
+"""Each command is a shell over one Python call: the same keywords, and the same result."""
+
+import inspect
+import re
+from collections.abc import Callable
+from contextlib import chdir
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+import msgspec
+import pytest
+
+import hhv_host
+import hhv_trainer
+from hhv_host.cli import main
+from hhv_trainer.studies import biomass, run_study
+from hhv_trainer.tables.options import TableKeywords
+from tests.support import ROOT, hhv_json, require
+
+LAB, NEW, COAL = (
+    ROOT / "examples" / f"{name}.csv" for name in ("biomass-lab", "biomass-new", "coal-synthetic")
+)
+
+# A flag that is given many times has a keyword in the plural.
+RENAMED = {"--column": "columns", "--set": "settings", "--part": "parts"}
+# `options` is the table's keywords as one object.
+ONLY_IN_PYTHON = {"options"}
+
+
+@dataclass(frozen=True)
+class Case:
+    call: Callable
+    # By keyword. The command line is made from these, so that both sides are given the same.
+    given: dict
+    # From the call's result, some of what --json prints. The files that both write are compared too.
+    facts: Callable[..., dict]
+    tools: tuple[str, ...] = ()
+
+
+CASES = {
+    "train": Case(
+        hhv_trainer.train,
+        {
+            "data": LAB,
+            "model": "ann",
+            "output": "model.json",
+            "report": "report.html",
+            "inputs": ["C", "H", "N"],
+            "settings": {"hidden": 2, "restarts": 1},
+            "columns": ["Sample=ignore"],
+            "seed": 3,
+        },
+        lambda result: {"id": result.model.id, "rmse": result.metrics.rmse},
+    ),
+    "study": Case(
+        run_study,
+        {"name": "biomass", "data": NEW, "inputs": ["C", "H"], "save": "models", "seed": 2, "jobs": 1},
+        lambda result: result.as_dict(),
+    ),
+    "info": Case(hhv_trainer.info, {"model": "coal"}, lambda card: card.as_dict()),
+    "export": Case(
+        hhv_host.export,
+        {"model": "coal", "output": "lib", "library": True, "board": "uno", "tolerance": 0.01},
+        lambda result: {"files": result.files, "max_error": result.compiled.max_error},
+    ),
+}
+
+
+def parameters_of(command):
+    return {item.name: item for item in main.get_command(None, command).params if item.name != "as_json"}
+
+
+def keywords_of(call):
+    """Each keyword's default."""
+    defaults = {}
+    for name, parameter in inspect.signature(call).parameters.items():
+        if parameter.kind is parameter.VAR_KEYWORD:
+            assert "TableKeywords" in str(parameter.annotation)
+            defaults |= {key: getattr(hhv_trainer.TableOptions, key) for key in TableKeywords.__annotations__}
+        elif name not in ONLY_IN_PYTHON:
+            defaults[name] = parameter.default
+    return defaults
+
+
+def command_line(command, given):
+    words = [command]
+    for name, parameter in parameters_of(command).items():
+        if name not in given:
+            continue
+        value, flag = given[name], parameter.opts[-1]
+        if isinstance(value, dict):
+            value = [f"{key}={item}" for key, item in value.items()]
+        if isinstance(parameter, click.Argument):
+            words += value if isinstance(value, list) else [value]
+        elif parameter.is_flag:
+            words.append(flag)
+        elif parameter.multiple:
+            words += [f"{flag}={item}" for item in value]
+        else:
+            words += [flag, ",".join(value) if isinstance(value, list) else value]
+    return words
+
+
+def as_json(value):
+    encoded = msgspec.json.encode(value, enc_hook=lambda item: getattr(item, "tolist", item.__str__)())
+    return msgspec.json.decode(encoded)
+
+
+def files_in(folder):
+    """Without the minute at which a report was written."""
+    return {
+        path.relative_to(folder): re.sub(rb"\d{4}-\d\d-\d\d \d\d:\d\d UTC", b"", path.read_bytes())
+        for path in folder.rglob("*")
+        if path.is_file()
+    }
+
+
+@pytest.mark.parametrize("command", CASES)
+def test_a_commands_options_are_its_calls_keywords(command):
+    parameters, keywords = parameters_of(command), keywords_of(CASES[command].call)
+    assert parameters.keys() == keywords.keys()
+    defaults = main.get_command(None, command).make_context(command, [], resilient_parsing=True).params
+    for name, parameter in parameters.items():
+        if isinstance(parameter, click.Option):
+            flag = parameter.opts[-1]
+            assert name in (flag.removeprefix("--").replace("-", "_"), RENAMED.get(flag))
+        if not parameter.required:
+            # None, False and an empty list all mean "not given".
+            assert (defaults[name] or None) == (keywords[name] or None), name
+
+
+@pytest.mark.parametrize("command", CASES)
+def test_a_command_and_its_call_give_the_same(command, tmp_path, monkeypatch):
+    case = CASES[command]
+    require(*case.tools)
+    monkeypatch.setattr(biomass, "_HIDDEN", range(2, 4))
+    by_command, by_call = Path(tmp_path, "command"), Path(tmp_path, "call")
+    by_command.mkdir()
+    by_call.mkdir()
+    with chdir(by_command):
+        printed = hhv_json(*command_line(command, case.given))
+    with chdir(by_call):
+        facts = as_json(case.facts(case.call(**case.given)))
+    assert facts and facts == {key: printed[key] for key in facts}
+    assert files_in(by_command) == files_in(by_call)
