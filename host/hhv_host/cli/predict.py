@@ -70,7 +70,7 @@ def predict(
     if output:
         result.save(output)
 
-    counts, notes, problems = result.counts(), result.samples.notes, result.problems(_PROBLEMS_IN_JSON)
+    counts, notes, problems = result.counts(), result.notes, result.problems(_PROBLEMS_IN_JSON)
     lines = [*notes, *(f"row {row}: {reason}" for row, reason in problems[:_PROBLEMS_SHOWN])]
     for line in lines + ["..."] * (len(problems) > _PROBLEMS_SHOWN):
         say(line)

@@ -6,6 +6,8 @@ from hhv_codegen.errors import InputError
 from hhv_trainer import TableOptions, check, predict, read_dataset
 from hhv_trainer.tables.analysis.on_any_basis import Analyses
 from hhv_trainer.tables.cells.sheet import read_sheet
+from hhv_trainer.tables.evidence.choose_reading import choose_reading
+from hhv_trainer.tables.labels import label_columns
 from tests.support import measured
 from tests.trainer.tables.labs import boie, boie_model, coals, dried, grid, save, with_water, without
 
@@ -14,7 +16,8 @@ AR = TableOptions(basis="ar")
 
 
 def analyses(source, **options):
-    return Analyses(read_sheet(source, TableOptions(**options)), TableOptions(**options))
+    options = TableOptions(**options)
+    return Analyses(choose_reading(label_columns(read_sheet(source, options), options)))
 
 
 @pytest.mark.parametrize(
@@ -37,8 +40,8 @@ def test_a_worked_example_of_astm_d3180(basis, expected):
         "ADL": 22,
     }
     table = analyses(sample, basis="ad")
-    assert [table.get(name, basis)[0] for name in "CHONS"] == pytest.approx(expected, abs=0.006)
-    assert table.get("moisture", "ar") == pytest.approx([29.02])
+    assert [table.get(name, basis).value[0] for name in "CHONS"] == pytest.approx(expected, abs=0.006)
+    assert table.get("moisture", "ar").value == pytest.approx([29.02])
 
 
 SUFFIXES = {"ar": "ar", "ad": "ad", "dry": "db", "daf": "daf"}
@@ -74,11 +77,11 @@ def test_the_four_bases_of_csiro_convert_into_each_other(source, target):
             frame[["Moist ar", "Moist ad", "Ash db", f"{column} {SUFFIXES[source]}"]],
             h_includes_moisture=False,
         )
-        converted = table.get("HHV" if "CV" in column else column, target) / (
+        converted = table.get("HHV" if "CV" in column else column, target).value / (
             4.1868e-3 if "kcal" in column else 1
         )
         printed = frame[f"{column} {SUFFIXES[target]}"]
-        factor = table.convert(np.ones(len(frame)), source, target)
+        factor = table.factor(source, target).value
         allowed = rounding * (1 + factor) + printed * (relative[source] + relative[target])
         excesses.append((np.abs(converted - printed) / allowed).dropna())
     excess = pd.concat(excesses)

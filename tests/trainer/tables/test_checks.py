@@ -214,7 +214,7 @@ def test_the_target_s_own_column_is_not_called_computed():
 def test_rows_with_one_reason_share_a_line_and_the_commonest_reasons_show():
     findings = [Finding(row, f"typing error {row}", True) for row in (2, 3)]
     findings += [Finding(row, "no value for C", True) for row in (4, 5, 6, *range(10, 30, 2))]
-    assert summarise(findings, most=2) == [
+    assert summarise(findings, limit=2) == [
         "Left out: 15 rows",
         "  row 2: typing error 2",
         "  rows 4-6, 10, 12, 14, 16, 18 and 5 more: no value for C",

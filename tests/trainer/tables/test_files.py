@@ -13,12 +13,10 @@ from hypothesis import strategies as st
 
 from hhv_codegen.errors import InputError
 from hhv_trainer import TableOptions, read_dataset
-from hhv_trainer.tables.cells import delimited
-from hhv_trainer.tables.cells import raw_cells as grids
-from hhv_trainer.tables.cells import size_limits as limits
+from hhv_trainer.tables.cells import delimited, raw_cells, size_limits
 from hhv_trainer.tables.cells.parse_numbers import parse_column
 from hhv_trainer.tables.cells.sheet import read_sheet
-from hhv_trainer.tables.read_samples import read_numbers
+from hhv_trainer.tables.read_numbers import read_numbers
 from tests.support import ROOT
 from tests.trainer.tables.labs import NAMES, coals, grid, save, text
 
@@ -261,7 +259,7 @@ def test_cells(cell, value):
 @pytest.mark.parametrize("kind", ["csv", "xlsx"])
 def test_limits(tmp_path, monkeypatch, limit, kind):
     path = save(tmp_path, GRID) if kind == "csv" else workbook(tmp_path, Data=NUMERIC)
-    monkeypatch.setattr(limits, limit, 9)
+    monkeypatch.setattr(size_limits, limit, 9)
     with pytest.raises(InputError, match=f"{limit[4:].lower()}, and the limit is 9"):
         read_dataset(path, AR)
 
@@ -277,7 +275,7 @@ def test_the_fast_reader_gives_the_tolerant_one_s_cells(pieces):
     content = "a,b,c\n" + "".join(pieces)
     fast = delimited._regular_frame("", content, ",", 3)
     if fast is not None:
-        slow = grids.frame_of("", delimited._strict_records("", content, ","))
+        slow = raw_cells.frame_of("", delimited._strict_records("", content, ","))
         assert fast.fill_null("").rows() == slow.fill_null("").rows()
 
 

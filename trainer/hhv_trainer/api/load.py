@@ -54,7 +54,7 @@ def is_built_in(model: ModelArgument) -> bool:
 
 
 def _training_columns(imported: ImportedTerms, data: TableData, options: TableOptions) -> dict[str, Floats]:
-    from hhv_trainer.tables.read_samples import read_numbers
+    from hhv_trainer.tables.read_numbers import read_numbers
 
     columns = read_numbers(data, options, names=imported.input_names)
     if len(columns) == imported.input_count:

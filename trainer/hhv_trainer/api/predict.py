@@ -1,10 +1,11 @@
 """A model's answer for every row of a table, on the table's own basis."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 import polars as pl
@@ -13,16 +14,17 @@ from hhv_codegen.arrays import Floats, Ints, Singles
 from hhv_codegen.errors import InputError
 from hhv_codegen.model.model import Model
 from hhv_codegen.model.status import Status
-from hhv_trainer.api.load import load
+from hhv_trainer.api.load import ModelArgument, load
 from hhv_trainer.chemistry.bases import BASES
 from hhv_trainer.chemistry.quantities import is_fuel_model
 from hhv_trainer.chemistry.units import ENERGY_UNITS
-from hhv_trainer.tables.checks import rows as row_checks
-from hhv_trainer.tables.checks.faults import Fault, statuses
-from hhv_trainer.tables.options import NO_OPTIONS, TableData, TableOptions, require_choice
+from hhv_trainer.tables.analysis.trace import Traced, joined, noted
+from hhv_trainer.tables.checks.faults import Fault
+from hhv_trainer.tables.checks.row_faults import refusals
+from hhv_trainer.tables.options import TableData, TableKeywords, TableOptions, require_choice
 from hhv_trainer.tables.read_samples import Samples, read_samples
-from hhv_trainer.tables.result_columns import ResultBasis, net_values, ranks, result_basis
-from hhv_trainer.tables.write_table import refuse_overwrite, write_table
+from hhv_trainer.tables.result_columns import ResultBasis, net_values, ranks
+from hhv_trainer.tables.write_table import check_output, refuse_overwrite, write_table
 
 if TYPE_CHECKING:
     from hhv_codegen.integer.program import Answers
@@ -41,10 +43,12 @@ class Predictions:
     basis: ResultBasis
     unit: str
     # The columns that were asked for beyond those above.
-    extras: dict[str, Any]
-    faults: list[Fault]
+    extras: Mapping[str, Any]
+    faults: tuple[Fault, ...]
+    # What was read and assumed, in sentences.
+    notes: tuple[str, ...]
     # The files that `save` must not overwrite.
-    inputs: tuple[Path, ...] = ()
+    input_files: tuple[Path, ...] = ()
 
     def results(self) -> dict[str, Any]:
         """The new columns."""
@@ -71,19 +75,19 @@ class Predictions:
         return [*zip(headers, sheet.columns, strict=True), *results.items()]
 
     def save(self, path: str | Path) -> None:
-        refuse_overwrite(path, *self.inputs)
+        refuse_overwrite(path, *self.input_files)
         write_table(path, self.table())
 
     def counts(self) -> dict[str, int]:
         return {status.label: count for status in Status if (count := int((self.status == status).sum()))}
 
-    def problems(self, most: int) -> list[tuple[int, str]]:
+    def problems(self, limit: int) -> list[tuple[int, str]]:
         """The row number and the reason for each of the first rows that have no answer."""
-        rows = np.flatnonzero(self.status < Status.OK)[:most].tolist()
+        rows = np.flatnonzero(self.status < Status.OK)[:limit].tolist()
         return [
             (
                 int(self.samples.row_numbers[row]),
-                next(item.reason(row) for item in self.faults if item.rows[row]),
+                next(item.reason(row) for item in self.faults if item.status < Status.OK and item.rows[row]),
             )
             for row in rows
         ]
@@ -95,105 +99,98 @@ class Predictions:
         return values.round(4 + math.ceil(math.log10(ENERGY_UNITS[self.unit])))
 
 
-def refusals(model: Model, x: Floats, status: Ints) -> list[Fault]:
-    """The rows that the model itself, or a device that runs it, gave no answer for."""
-
-    def reason(row: int) -> str:
-        for item, value in zip(model.inputs, x[row], strict=True):
-            low, high = item.accepted
-            if value < low or value > high:
-                stated = " ".join(filter(None, [f"{value:g}", item.unit, BASES.get(model.target.basis)]))
-                return f"{item.name} is {stated}, and the model accepts {low:.4g} to {high:.4g}"
-        return Status(status[row]).meaning
-
-    return [
-        Fault(status == code, reason, code) for code in Status if code < Status.OK and (status == code).any()
-    ]
-
-
 def predict(
-    model: Model | str | Path,
+    model: ModelArgument,
     data: TableData,
-    options: TableOptions = NO_OPTIONS,
+    options: TableOptions | None = None,
     *,
+    inputs: Sequence[str] = (),
+    output: str | Path | None = None,
     output_basis: str | None = None,
     output_unit: str | None = None,
     net: bool = False,
     rank: bool = False,
     explain: bool = False,
     device: Callable[[Singles], "Answers"] | None = None,
+    **table: Unpack[TableKeywords],
 ) -> Predictions:
-    """Predict each row of a file or a data frame. `device` computes the answers in the reference's place."""
+    """Predict each row of a file or a data frame, and write the results to `output` if it is given.
+
+    `inputs` names those of an XGBoost model that was saved without their names. `device` computes the
+    answers in the reference's place.
+    """
+    options = TableOptions.of(options, **table)
     files = tuple(Path(item) for item in (model, data) if isinstance(item, str | Path))
-    model = model if isinstance(model, Model) else load(model)
+    if output:
+        check_output(output, *files)
     require_choice("output basis", output_basis, BASES)
     require_choice("output unit", output_unit, ENERGY_UNITS)
+    model = load(model, inputs=inputs)
     is_fuel = is_fuel_model(model)
     if not is_fuel and (output_basis or output_unit or net or rank):
         raise InputError(
             "This is no model of heating values, so it has no other basis or unit, net value or rank."
         )
 
-    samples = read_samples(model, data, options, with_lab=False)
-    analyses = samples.analyses
-    faults = list(row_checks.value_faults(analyses, samples.inputs, gaps_allowed=model.accepts_missing))
-    if is_fuel:
-        faults += row_checks.closure_faults(
-            analyses, model.input_names, model.target.basis, list_unused=False
-        )
-    basis = result_basis(analyses, model, output_basis)
+    samples = read_samples(model, data, options, lab="ignored", output_basis=output_basis)
+    status, value, low, high, faults = _answers(model, samples, device)
     unit = output_unit or model.target.unit
     per_unit = ENERGY_UNITS[unit] if is_fuel else 1.0
+    factor = np.where(status < Status.OK, np.nan, samples.basis.factor.value / per_unit)
 
-    status, value, low, high = _answers(model, model.rows(samples.x), device)
-    faults = [
-        item
-        for item in (*faults, *refusals(model, samples.x, status), basis.fault())
-        if item.status != Status.OK
-    ]
-    refused = statuses(faults, len(status))
-    status = np.where(refused < Status.OK, refused, status)
-    factor = np.where(status < Status.OK, np.nan, basis.factor / per_unit)
-
-    extras: dict[str, Any] = {}
+    analyses = samples.analyses
+    extras: dict[str, Traced[Any]] = {}
     if net:
-        extras["net_pred"] = net_values(analyses, value * factor * per_unit, basis) / per_unit
+        in_megajoules = net_values(analyses, value * factor * per_unit, samples.basis)
+        extras["net_pred"] = Traced(in_megajoules.value / per_unit, in_megajoules.trace)
     if rank:
         extras["astm_rank"] = ranks(analyses, np.where(status < Status.OK, np.nan, value), model.target.basis)
     if explain:
         extras |= _effects(model, samples, factor)
-    return Predictions(
-        model,
-        samples,
-        value * factor,
-        low * factor,
-        high * factor,
-        status,
-        basis,
-        unit,
-        extras,
-        faults,
-        files,
+    trace = samples.checked.trace | joined(column.trace for column in extras.values())
+    predictions = Predictions(
+        model=model,
+        samples=samples,
+        value=value * factor,
+        low=low * factor,
+        high=high * factor,
+        status=status,
+        basis=samples.basis,
+        unit=unit,
+        extras={name: copy(column.value) for name, column in extras.items()},
+        faults=faults,
+        notes=tuple(analyses.reading.describe(trace)),
+        input_files=files,
     )
+    if output:
+        predictions.save(output)
+    return predictions
 
 
 def _answers(
-    model: Model, rows: Singles, device: Callable[[Singles], "Answers"] | None
-) -> tuple[Ints, Floats, Floats, Floats]:
+    model: Model, samples: Samples, device: Callable[[Singles], "Answers"] | None
+) -> tuple[Ints, Floats, Floats, Floats, tuple[Fault, ...]]:
+    """Each row's status, value and interval on the model's basis, and why some have none."""
+    checked, rows = samples.checked, model.rows(samples.x)
     if device:
         status, value, low, high = device(rows)
-        return status, value.astype(np.float64), low.astype(np.float64), high.astype(np.float64)
+        return (
+            np.where(checked.usable, status, checked.status),
+            value.astype(np.float64),
+            low.astype(np.float64),
+            high.astype(np.float64),
+            (*checked.faults, *refusals(model, samples.x, status)),
+        )
     reference = model.reference(rows)
     half_width = model.interval.half_width if model.interval else np.nan
-    return model.status(rows), reference, reference - half_width, reference + half_width
+    return checked.status.copy(), reference, reference - half_width, reference + half_width, checked.faults
 
 
-def _effects(model: Model, samples: Samples, factor: Floats) -> dict[str, Floats]:
+def _effects(model: Model, samples: Samples, factor: Floats) -> dict[str, Traced[Floats]]:
     from hhv_trainer.explanation import explain
 
     explanation = explain(model, samples.x)
-    samples.analyses.reported.note(explanation.note)
     effects = zip(model.input_names, explanation.contributions.T, strict=True)
-    return {"baseline": explanation.baseline * factor} | {
-        f"effect_{name}": effect * factor for name, effect in effects
+    return {"baseline": Traced(explanation.baseline * factor, noted(explanation.note))} | {
+        f"effect_{name}": Traced(effect * factor) for name, effect in effects
     }

@@ -10,6 +10,7 @@ MOIST_BASES = ("ar", "ad")
 
 HYDROGEN_IN_WATER = 0.1119
 OXYGEN_IN_WATER = 0.8881
+IN_WATER = {"H": HYDROGEN_IN_WATER, "O": OXYGEN_IN_WATER}
 
 
 def dry_share(basis: str, moisture: ArrayLike = np.nan, dry_ash: ArrayLike = np.nan) -> Floats:

@@ -19,8 +19,8 @@ class Quantity:
     scales: bool = False
 
 
-def _share(name: str, title: str, aliases: str, most: float = 100.0, scales: bool = True) -> Quantity:
-    return Quantity(name, title, "wt%", (0.0, most), aliases, scales)
+def _share(name: str, title: str, aliases: str, maximum: float = 100.0, scales: bool = True) -> Quantity:
+    return Quantity(name, title, "wt%", (0.0, maximum), aliases, scales)
 
 
 QUANTITIES = {

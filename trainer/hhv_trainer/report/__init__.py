@@ -13,7 +13,7 @@ from hhv_codegen.errors import InputError
 
 if TYPE_CHECKING:
     from hhv_codegen.arrays import Floats
-    from hhv_trainer.api.check import Check
+    from hhv_trainer.evaluation.check_result import Check
     from hhv_trainer.evaluation.training import Training
 
 

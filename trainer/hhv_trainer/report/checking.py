@@ -3,7 +3,7 @@
 import numpy as np
 from msgspec.structs import replace
 
-from hhv_trainer.api.check import Check
+from hhv_trainer.evaluation.check_result import Check
 from hhv_trainer.report import plots, sections
 from hhv_trainer.report.blocks import Cell, Report, Section, Table
 from hhv_trainer.report.device_cost import device_cost

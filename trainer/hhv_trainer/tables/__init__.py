@@ -1,1 +1,1 @@
-"""Lab tables as people save them: reading, checking and writing."""
+"""Lab tables as people save them: reading, checking and writing. `stages.py` lists the steps of reading."""

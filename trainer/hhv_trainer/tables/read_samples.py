@@ -1,40 +1,70 @@
 """A table's rows as the inputs of a given model."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import Literal
 
 import numpy as np
 
 from hhv_codegen.arrays import Bools, Floats, Ints
-from hhv_codegen.errors import InputError
 from hhv_codegen.model.model import Input, Model, Target
-from hhv_codegen.model.status import Status
 from hhv_trainer.built_in import BUILT_INS, load_built_in
 from hhv_trainer.chemistry.quantities import QUANTITIES, is_fuel_model
 from hhv_trainer.tables.analysis.on_any_basis import Analyses, MissingColumnError
-from hhv_trainer.tables.analysis.variables import Variable, plain_column, plain_variable, quantity_variable
+from hhv_trainer.tables.analysis.trace import NO_TRACE, Trace, noted
+from hhv_trainer.tables.analysis.variables import (
+    Selection,
+    Variable,
+    plain_column,
+    plain_variable,
+    quantity_variable,
+)
 from hhv_trainer.tables.cells.parse_numbers import AmbiguousError, numeric_columns
-from hhv_trainer.tables.cells.sheet import read_sheet
-from hhv_trainer.tables.checks.faults import statuses
-from hhv_trainer.tables.checks.rows import fuel_faults, gaps, sample_column, value_faults
+from hhv_trainer.tables.checks.check_rows import CheckedRows
+from hhv_trainer.tables.checks.row_faults import sample_column
 from hhv_trainer.tables.options import NO_OPTIONS, TableData, TableOptions
+from hhv_trainer.tables.result_columns import ResultBasis, one_basis, result_basis
+from hhv_trainer.tables.stages import read_table
+
+LabValues = Literal["needed", "if present", "ignored"]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ModelColumns(Selection):
+    result_basis: ResultBasis
 
 
 @dataclass(frozen=True, eq=False)
 class Samples:
-    analyses: Analyses
-    inputs: list[Variable]
-    # On the model's basis, with NaN where a row lacks a value.
-    x: Floats
-    measured: Variable | None
-    # The rows whose lab values count in a statistic.
-    counted: Bools
+    """One entry for each row of the table."""
+
+    checked: CheckedRows[ModelColumns]
+
+    @property
+    def analyses(self) -> Analyses:
+        return self.checked.analyses
+
+    @property
+    def x(self) -> Floats:
+        """On the model's basis, with NaN where a row lacks a value."""
+        return self.checked.selection.x
 
     @property
     def lab(self) -> Floats | None:
         """The measured values, in the model's unit and on its basis."""
-        return self.measured.values if self.measured else None
+        measured = self.checked.selection.measured
+        return measured.values if measured else None
+
+    @property
+    def counted(self) -> Bools:
+        """The rows whose lab values count in a statistic."""
+        return self.checked.usable & (self.lab is not None)
+
+    @property
+    def basis(self) -> ResultBasis:
+        """The basis that answers are given on, and compared on with the lab's values."""
+        return self.checked.selection.result_basis
 
     @property
     def row_numbers(self) -> Ints:
@@ -42,34 +72,44 @@ class Samples:
 
     @property
     def notes(self) -> list[str]:
-        read = [item.name for item in (*self.inputs, self.measured) if item and item.is_quantity]
-        return self.analyses.reported.describe([*read, *self.analyses.converters])
+        return self.analyses.reading.describe(self.checked.trace)
 
 
 def read_samples(
-    model: Model, source: TableData, options: TableOptions = NO_OPTIONS, *, with_lab: bool = True
+    model: Model,
+    data: TableData,
+    options: TableOptions = NO_OPTIONS,
+    *,
+    lab: LabValues = "if present",
+    output_basis: str | None = None,
 ) -> Samples:
     """Every row of the table, matched to the model's inputs by name and converted to its basis."""
-    analyses = Analyses(read_sheet(source, options, [*model.input_names, model.target.name]), options)
+    select = partial(_select, model=model, lab=lab, output_basis=output_basis)
+    return Samples(read_table(data, options, select, wanted=[*model.input_names, model.target.name]))
+
+
+def _select(analyses: Analyses, model: Model, lab: LabValues, output_basis: str | None) -> ModelColumns:
     try:
-        inputs = _by_position(analyses, model) or [_variable(analyses, model, item) for item in model.inputs]
+        inputs, reasons = _inputs(analyses, model)
     except MissingColumnError as error:
-        raise MissingColumnError(
-            f"{error}{_built_ins_that_fit(analyses) if is_fuel_model(model) else ''}"
-        ) from error
-    measured = measured_variable(analyses, model) if with_lab and has_measured(analyses, model) else None
-    x = np.column_stack([item.values for item in inputs])
-    counted = np.zeros(len(x), bool)
-    if measured:
-        if is_fuel_model(model):
-            faults = fuel_faults(analyses, inputs, measured, model.target.basis)
-        else:
-            faults = [
-                *value_faults(analyses, inputs, model.accepts_missing),
-                *value_faults(analyses, [measured]),
-            ]
-        counted = (statuses(faults, len(x)) == Status.OK) & (model.status(x) >= Status.OK)
-    return Samples(analyses, inputs, x, measured, counted)
+        hint = _built_ins_that_fit(analyses) if is_fuel_model(model) else ""
+        raise MissingColumnError(f"{error}{hint}") from error
+    with_lab = lab == "needed" or (lab == "if present" and _has_measured(analyses, model))
+    measured = _variable(analyses, model, model.target) if with_lab else None
+    basis = result_basis(analyses, model, output_basis)
+    if measured and len(basis.rows) > 1:
+        # Errors on several bases cannot be averaged, so a mixed table is compared on the model's.
+        basis = one_basis(analyses, model, model.target.basis)
+    return ModelColumns(
+        inputs=tuple(inputs),
+        measured=measured,
+        basis=model.target.basis if is_fuel_model(model) else None,
+        blanks_allowed=model.accepts_missing,
+        model=model,
+        result_factor=basis.factor,
+        reasons=reasons,
+        result_basis=basis,
+    )
 
 
 def _is_quantity(model: Model, name: str, unit: str) -> bool:
@@ -84,23 +124,19 @@ def _variable(analyses: Analyses, model: Model, item: Input | Target) -> Variabl
     return plain_variable(analyses, item.name)
 
 
-def has_measured(analyses: Analyses, model: Model) -> bool:
+def _has_measured(analyses: Analyses, model: Model) -> bool:
     if _is_quantity(model, model.target.name, model.target.unit):
-        return analyses.has(model.target.name)
+        return analyses.columns.has(model.target.name)
     return plain_column(analyses, model.target.name) is not None
 
 
-def measured_variable(analyses: Analyses, model: Model) -> Variable:
-    return _variable(analyses, model, model.target)
-
-
-def _by_position(analyses: Analyses, model: Model) -> list[Variable] | None:
+def _inputs(analyses: Analyses, model: Model) -> tuple[list[Variable], Trace]:
     """A model fitted on a bare array has no names to match, so the table must hold its inputs and no more."""
     sheet, names = analyses.sheet, model.input_names
     if not all(re.fullmatch(f"[fx]{at}", name) for at, name in enumerate(names)) or any(
         sheet.find(name) is not None for name in names
     ):
-        return None
+        return [_variable(analyses, model, item) for item in model.inputs], NO_TRACE
     columns = [index for index in numeric_columns(sheet) if index != sample_column(sheet)]
     if len(columns) != len(names):
         raise MissingColumnError(
@@ -109,8 +145,8 @@ def _by_position(analyses: Analyses, model: Model) -> list[Variable] | None:
             f"{names[0]} to {names[-1]}."
         )
     order = ", ".join(repr(sheet.headers[index]) for index in columns)
-    analyses.reported.note(f"The model's inputs have no names, so they are taken in this order: {order}.")
-    return [plain_variable(analyses, name, index) for name, index in zip(names, columns, strict=True)]
+    inputs = [plain_variable(analyses, name, index) for name, index in zip(names, columns, strict=True)]
+    return inputs, noted(f"The model's inputs have no names, so they are taken in this order: {order}.")
 
 
 def _built_ins_that_fit(analyses: Analyses) -> str:
@@ -122,25 +158,3 @@ def _built_ins_that_fit(analyses: Analyses) -> str:
 
     names = [name for name in BUILT_INS if fits(load_built_in(name))]
     return f" These columns are enough for the built-in {' or '.join(names)}." if names else ""
-
-
-def read_numbers(
-    source: TableData, options: TableOptions = NO_OPTIONS, names: Sequence[str] | None = None
-) -> dict[str, Floats]:
-    """The named columns, or else every column of numbers, with no conversion."""
-    sheet = read_sheet(source, options, names or ())
-    analyses = Analyses(sheet, options)
-    if names is None:
-        columns = [plain_variable(analyses, sheet.headers[index], index) for index in numeric_columns(sheet)]
-    else:
-        columns = [plain_variable(analyses, name) for name in names]
-    for item in columns:
-        # Passing over such cells, as over -3 written (3), would narrow a range without a word.
-        mistyped = gaps(analyses, item, blanks_allowed=True)
-        if mistyped.rows.any():
-            row = int(mistyped.rows.argmax())
-            raise InputError(
-                f"{sheet.source}, row {sheet.row_numbers[row]}: {mistyped.reason(row)}. "
-                "Write it as a plain number, or leave it empty."
-            )
-    return {item.name: item.values for item in columns}

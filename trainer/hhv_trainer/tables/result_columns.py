@@ -1,7 +1,7 @@
 """From a model's answers back to the table: its basis, and the net value and rank that follow."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,32 +9,25 @@ import polars as pl
 
 from hhv_codegen.arrays import Bools, Floats
 from hhv_codegen.model.model import Model
-from hhv_codegen.model.status import Status
 from hhv_trainer.chemistry.bases import BASES, MOIST_BASES
 from hhv_trainer.chemistry.net_value import net_dry, net_moist
 from hhv_trainer.chemistry.quantities import QUANTITIES, is_fuel_model
 from hhv_trainer.chemistry.rank import astm_rank
 from hhv_trainer.tables.analysis.on_any_basis import Analyses, MissingColumnError
-from hhv_trainer.tables.checks.faults import Fault
+from hhv_trainer.tables.analysis.reading import settled
+from hhv_trainer.tables.analysis.trace import NO_TRACE, Traced, joined, noted
 
 
 @dataclass(frozen=True, eq=False)
 class ResultBasis:
     # The rows that are answered on each basis.
-    rows: dict[str, Bools]
+    rows: Mapping[str, Bools]
     # Each row's value on its own basis over that on the model's, or NaN.
-    factor: Floats
+    factor: Traced[Floats]
 
     def by_row(self) -> pl.Series:
         position = np.select(list(self.rows.values()), list(range(len(self.rows))), default=len(self.rows))
         return pl.Series([*self.rows, ""]).gather(position)
-
-    def fault(self) -> Fault:
-        return Fault(
-            np.isnan(self.factor),
-            lambda _: "no basis, moisture or ash to convert the result with",
-            Status.MISSING_INPUT,
-        )
 
 
 @contextmanager
@@ -45,57 +38,71 @@ def _needed_for(purpose: str) -> Iterator[None]:
         raise MissingColumnError(f"{purpose} needs another column: {error}") from error
 
 
+def one_basis(analyses: Analyses, model: Model, basis: str) -> ResultBasis:
+    everywhere = np.ones(len(analyses.sheet), bool)
+    return ResultBasis({basis: everywhere}, analyses.factor(model.target.basis, basis))
+
+
 def result_basis(analyses: Analyses, model: Model, asked: str | None) -> ResultBasis:
     """The basis asked for, or else each row's own, the one stated for all, or that of the inputs."""
-    own, ones = model.target.basis, np.ones(len(analyses.sheet))
+    own = model.target.basis
     if not is_fuel_model(model):
-        return ResultBasis({own: ones > 0}, ones)
+        return one_basis(analyses, model, own)
     if asked:
         with _needed_for(f"A result {BASES[asked]}"):
-            return ResultBasis({asked: ones > 0}, analyses.convert(ones, own, asked))
+            return one_basis(analyses, model, asked)
+    if (by_row := settled(analyses.reading.row_bases)).value:
+        factor, trace = np.full(len(analyses.sheet), np.nan), by_row.trace
+        for basis, rows in by_row.value.items():
+            with suppress(MissingColumnError):  # such rows are left without a factor
+                part = analyses.factor(own, basis)
+                factor, trace = np.where(rows, part.value, factor), trace | part.trace
+        return ResultBasis(by_row.value, Traced(factor, trace))
 
-    reported = analyses.reported
+    stated, of_inputs = analyses.reading.default_basis, _basis_of_inputs(analyses, model)
+    basis, trace = stated.value or of_inputs, stated.trace
+    try:
+        result = one_basis(analyses, model, basis)
+    except MissingColumnError:
+        result = one_basis(analyses, model, of_inputs)
+        trace |= noted(f"The columns allow no result {BASES[basis]}, so it is on their own basis.")
+    return ResultBasis(result.rows, Traced(result.factor.value, trace | result.factor.trace))
+
+
+def _basis_of_inputs(analyses: Analyses, model: Model) -> str:
+    own = model.target.basis
     scaling = [
         name
         for name in model.input_names
-        if name in QUANTITIES and QUANTITIES[name].scales and analyses.has(name)
+        if name in QUANTITIES and QUANTITIES[name].scales and analyses.columns.has(name)
     ]
-    of_inputs = list(reported.by_basis(scaling[0])) if scaling else [own]
-    fallback = next(basis for basis in (own, "dry", *BASES) if basis in of_inputs or not of_inputs)
-    rows = reported.row_bases or {reported.default_basis or fallback: ones > 0}
-    factor = ones * np.nan
-    for basis, where in rows.items():
-        try:
-            factor = np.where(where, analyses.convert(ones, own, basis), factor)
-        except MissingColumnError:
-            if not reported.row_bases:
-                reported.note(f"The columns allow no result {BASES[basis]}, so it is on their own basis.")
-                return ResultBasis({fallback: where}, analyses.convert(ones, own, fallback))
-    return ResultBasis(rows, factor)
+    reported = analyses.reading.by_basis(scaling[0]) if scaling else {}
+    return next((basis for basis in (own, "dry", *BASES) if basis in reported), own)
 
 
-def net_values(analyses: Analyses, gross: Floats, basis: ResultBasis) -> Floats:
+def net_values(analyses: Analyses, gross: Floats, basis: ResultBasis) -> Traced[Floats]:
     """At constant pressure, in MJ/kg and on the basis of `gross`."""
-    net = np.full(len(gross), np.nan)
+    net, trace = np.full(len(gross), np.nan), NO_TRACE
     with _needed_for("The net value"):
         for name, rows in basis.rows.items():
             # Every term is in proportion to the dry matter, so the dry formula holds on any basis.
-            values = net_dry(gross, analyses.get("H", name), analyses.get("O", name), analyses.get("N", name))
+            parts = [analyses.get(element, name) for element in ("H", "O", "N")]
+            values = net_dry(gross, *(part.value for part in parts))
+            trace |= joined(part.trace for part in parts)
             if name in MOIST_BASES:
-                values = net_moist(values / analyses.share(name), analyses.get("moisture", name))
+                share = analyses.share(name)
+                values = net_moist(values / share.value, analyses.get("moisture", name).value)
+                trace |= share.trace
             net = np.where(rows, values, net)
-    analyses.reported.note(
-        "net_pred is the net value at constant pressure, on the same basis and in the same unit."
-    )
-    return net
+    note = "net_pred is the net value at constant pressure, on the same basis and in the same unit."
+    return Traced(net, trace | noted(note))
 
 
-def ranks(analyses: Analyses, predicted: Floats, model_basis: str) -> pl.Series:
+def ranks(analyses: Analyses, predicted: Floats, model_basis: str) -> Traced[pl.Series]:
     """The apparent rank, which takes the moisture as received for the coal's own."""
     with _needed_for("The rank"):
-        hhv = analyses.convert(predicted, model_basis, "ar")
-        parts = [analyses.get(name, "ar") for name in ("FC", "ash", "S", "moisture")]
-    analyses.reported.note(
-        "astm_rank comes from the predicted value, and takes all the moisture as inherent."
-    )
-    return pl.Series(astm_rank(hhv, *parts).tolist(), dtype=pl.String)
+        hhv = analyses.convert(Traced(predicted), model_basis, "ar")
+        parts = [hhv, *(analyses.get(name, "ar") for name in ("FC", "ash", "S", "moisture"))]
+    names = pl.Series(astm_rank(*(part.value for part in parts)).tolist(), dtype=pl.String)
+    note = "astm_rank comes from the predicted value, and takes all the moisture as inherent."
+    return Traced(names, joined(part.trace for part in parts) | noted(note))

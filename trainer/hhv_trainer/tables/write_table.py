@@ -110,9 +110,9 @@ def _write_workbook(file: BinaryIO, columns: Columns) -> None:
                     sheet.write_string(row, column, cell)
 
 
-def csv_text(columns: Columns) -> str:
+def csv_text(columns: Columns, separator: str = ",") -> str:
     buffer = io.BytesIO()
-    _write_text(buffer, columns, ",", mark_unicode=False)
+    _write_text(buffer, columns, separator, mark_unicode=False)
     return buffer.getvalue().decode()
 
 

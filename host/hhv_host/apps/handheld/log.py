@@ -1,14 +1,19 @@
 """A meter's stored readings."""
 
-import csv
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+
+import numpy as np
 
 from hhv_codegen.atomic_write import replacing
 from hhv_codegen.errors import DeviceError, InputError
 from hhv_host.apps.handheld.prompts import QUANTITIES
 from hhv_host.serial_protocol.device import Device
+from hhv_trainer.tables.cells.parse_numbers import parse_column
+from hhv_trainer.tables.cells.sheet import Sheet, read_sheet
+from hhv_trainer.tables.options import NO_OPTIONS
 from hhv_trainer.tables.write_table import csv_text
 
 Reading = dict[str, str | float | None]
@@ -22,6 +27,8 @@ COLUMNS = (
 # The fields of the reply to `log NUMBER`. Later firmware may add to their end.
 _NUMBERS = (*QUANTITIES, "hhv_pred", "net_pred", "hhv_pred_ar", "net_pred_ar", "half_width", "offset")
 _FIELDS = ("model_id", "basis", "h_includes_moisture", *_NUMBERS, "offset_basis", "status")
+# Two meters count alike, so the number is not enough to know a reading by.
+_IDENTITY = ("number", *QUANTITIES, "hhv_pred")
 
 
 @dataclass(frozen=True)
@@ -50,39 +57,61 @@ def download_log(device: Device) -> Log:
         raise DeviceError(f"The meter on {device.port} sent a log that this hhvkit cannot read.") from error
 
 
-def log_csv(readings: Sequence[Reading]) -> str:
-    return csv_text({column: [reading[column] for reading in readings] for column in COLUMNS})
+def log_csv(readings: Sequence[Reading], separator: str = ",", decimal_comma: bool = False) -> str:
+    def cell(value: str | float | None) -> str | float | None:
+        return str(value).replace(".", ",") if decimal_comma and isinstance(value, float) else value
+
+    return csv_text(
+        {column: [cell(reading[column]) for reading in readings] for column in COLUMNS}, separator
+    )
 
 
 def extend_log_file(path: Path, readings: Sequence[Reading]) -> int:
     """Add the readings that the file lacks, and count them. It may hold some that the meter has dropped."""
     with replacing(path) as scratch:
-        earlier = (path.read_bytes() if path.exists() else b"").rstrip() or log_csv([]).rstrip().encode()
-        lines = earlier.decode("utf-8-sig", errors="replace").splitlines()
-        # A spreadsheet may have saved it again with semicolons, and then usually with decimal commas.
-        separator = ";" if lines[0].replace('"', "").startswith(f"{COLUMNS[0]};") else ","
-        rows = csv.DictReader(lines, restval="", delimiter=separator)
-        # Columns of the user's own, such as the calorimeter's result, may follow the log's.
-        if tuple(rows.fieldnames or ())[: len(COLUMNS)] != COLUMNS:
-            raise InputError(
-                f"{path} exists and is not a log: its first line must start {','.join(COLUMNS[:3])} and go "
-                "on as `hhv log` wrote it. Give another file name."
-            )
-        stored = list(rows)
-        known = {_identity(row) for row in stored}
-        fresh = [reading for reading in readings if _identity(reading) not in known]
-        # No cell of a reading holds a comma, and only its numbers hold a point.
-        added = log_csv(fresh).partition("\n")[2].replace(",", separator)
-        if separator == ";" and not any("." in row["hhv_pred"] for row in stored):
-            added = added.replace(".", ",")
-        scratch.write_bytes(earlier + b"\n" + added.encode())
+        earlier = path.read_bytes() if path.exists() else b""
+        if not earlier.strip():
+            scratch.write_bytes(log_csv(readings).encode())
+            return len(readings)
+        # A spreadsheet may have saved it again, with its own separator, decimal mark and line ends.
+        sheet = _read_log(path, earlier)
+        known = _identities(sheet)
+        fresh = [reading for reading in readings if tuple(reading[name] for name in _IDENTITY) not in known]
+        added = log_csv(fresh, sheet.separator or ",", sheet.decimal == ",").partition("\n")[2]
+        if added and not earlier.endswith((b"\n", b"\r")):
+            added = f"\n{added}"
+        line_end = next((end for end in ("\r\n", "\n", "\r") if end.encode() in earlier), "\n")
+        scratch.write_bytes(earlier + added.replace("\n", line_end).encode())
     return len(fresh)
 
 
-def _identity(reading: Mapping[str, object]) -> tuple[object, ...]:
-    """Two meters count alike, so the number is not enough. A spreadsheet may have turned 9.0 into 9."""
-    cells = (reading[name] for name in ("number", *QUANTITIES, "hhv_pred"))
-    return tuple(("" if cell is None else str(cell)).replace(",", ".").removesuffix(".0") for cell in cells)
+def _read_log(path: Path, content: bytes) -> Sheet:
+    def refusal(reason: str) -> InputError:
+        return InputError(
+            f"{path} exists and is not a log that can be added to. {reason} Give another file name."
+        )
+
+    # Workbooks and UTF-16 hold zero bytes, and lines of plain text would spoil them.
+    if b"\0" in content:
+        raise refusal("It must be CSV, in UTF-8 or Windows-1252.")
+    try:
+        sheet = read_sheet(path, NO_OPTIONS, may_be_empty=True)
+    except InputError as error:
+        raise refusal(str(error)) from error
+    # Columns of the user's own, such as the calorimeter's result, may follow the log's.
+    if sheet.names[: len(COLUMNS)] != COLUMNS:
+        raise refusal(f"Its header must start {','.join(COLUMNS[:3])} and go on as `hhv log` wrote it.")
+    results = sheet.text(COLUMNS.index("hhv_pred"))
+    has_point, has_comma = (results.str.contains(mark, literal=True).any() for mark in ".,")
+    decimal = "comma" if has_comma or (sheet.separator == ";" and not has_point) else "point"
+    # A remark typed after a row's last cell moves none of its numbers.
+    return replace(sheet, given_decimal=decimal, overlong=np.zeros(len(sheet), bool))
+
+
+def _identities(sheet: Sheet) -> set[tuple[object, ...]]:
+    """As numbers, since a spreadsheet may have turned 9.0 into 9 or 9.00."""
+    columns = [parse_column(sheet, COLUMNS.index(name)).values.tolist() for name in _IDENTITY]
+    return {tuple(None if math.isnan(cell) else cell for cell in row) for row in zip(*columns, strict=True)}
 
 
 def _reading(number: int, line: str, names: Mapping[str, str]) -> Reading:

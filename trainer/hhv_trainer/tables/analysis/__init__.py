@@ -1,1 +1,1 @@
-"""From labelled columns to analyses on a basis."""
+"""A table's reading, and the analyses and variables that follow from it on any basis."""

@@ -9,8 +9,8 @@ from itertools import islice
 import polars as pl
 
 from hhv_codegen.errors import InputError
-from hhv_trainer.tables.cells.find_header import SEARCHED_ROWS, Layout, Rows, find_layout
-from hhv_trainer.tables.cells.raw_cells import Grid, frame_of, require_layout
+from hhv_trainer.tables.cells.find_header import SEARCHED_ROWS, Header, Rows, find_header
+from hhv_trainer.tables.cells.raw_cells import RawCells, frame_of, require_header
 from hhv_trainer.tables.cells.size_limits import check_size
 
 _SEPARATORS = ",;\t|"
@@ -18,22 +18,22 @@ _SEPARATORS = ",;\t|"
 _WIDEST_REGULAR = 200
 
 
-def read_text(source: str, text: str, wanted: Collection[str]) -> Grid:
+def read_text(source: str, text: str, wanted: Collection[str]) -> RawCells:
     beginning = text[:1_000_000]
     if not beginning.strip():
         raise InputError(f"{source} is empty.")
 
-    def attempt(separator: str) -> tuple[Rows, Layout | None]:
+    def attempt(separator: str) -> tuple[Rows, Header | None]:
         rows: list[list[str]] = []
         with suppress(csv.Error):  # reported with its row, once the separator is known
             rows.extend(islice(_records(beginning, separator), SEARCHED_ROWS))
         check_size(source, columns=max(map(len, rows), default=0))
-        return rows, find_layout(rows, wanted)
+        return rows, find_header(rows, wanted)
 
     def merit(separator: str) -> tuple[int, int]:
-        rows, layout = attempts[separator]
+        rows, header = attempts[separator]
         return (
-            (layout.recognised, len(layout.headers)) if layout else (0, max(map(len, rows), default=0) // 2)
+            (header.recognised, len(header.headers)) if header else (0, max(map(len, rows), default=0) // 2)
         )
 
     attempts = {
@@ -44,11 +44,11 @@ def read_text(source: str, text: str, wanted: Collection[str]) -> Grid:
     if all(len(row) < 2 for rows, _ in attempts.values() for row in rows[-3:]):
         attempts[" "] = attempt(" ")
     separator = max(attempts, key=merit)
-    layout = require_layout(source, *attempts[separator], wanted)
+    header = require_header(source, *attempts[separator], wanted)
     cells = _regular_frame(source, text, separator, max(map(len, attempts[separator][0])))
     if cells is None:
         cells = frame_of(source, _strict_records(source, text, separator))
-    return Grid(source, cells, layout)
+    return RawCells(source, cells, header, separator)
 
 
 def _records(text: str, separator: str, strict: bool = False) -> Iterator[list[str]]:

@@ -28,7 +28,7 @@ _HEADINGS = {
 
 
 @dataclass(frozen=True)
-class Layout:
+class Header:
     # Each column's cell in the row of names, and that with what the rows around it add.
     names: tuple[str, ...]
     headers: tuple[str, ...]
@@ -114,7 +114,7 @@ def _describes_columns(cell: str) -> bool:
     return bool(named or is_qualifier(cell) or parse_header(cell).quantity)
 
 
-def find_layout(first_rows: Rows, wanted: Collection[str]) -> Layout | None:
+def find_header(first_rows: Rows, wanted: Collection[str]) -> Header | None:
     width = max(map(len, first_rows), default=0)
     rows = [[cell.strip() for cell in row] + [""] * (width - len(row)) for row in first_rows]
     merits = [_merit(row, wanted) for row in rows]
@@ -138,8 +138,9 @@ def find_layout(first_rows: Rows, wanted: Collection[str]) -> Layout | None:
         if names[column] and is_qualifier(name) and parse_header(heading).quantity:
             name = f"{heading} {name}"
         headers.append(_under_heading(" ".join(dict.fromkeys(_filled([name, *details]))), heading))
-    titles = tuple(" ".join(_filled(row)) for row in rows[: at - has_headings] if any(row))
+    top = at - 1 if has_headings else at
+    titles = tuple(" ".join(_filled(row)) for row in rows[:top] if any(row))
     named = max(len(first_rows[at]), *(index + 1 for index, header in enumerate(headers) if header))
-    return Layout(
+    return Header(
         tuple(names[:named]), tuple(headers[:named]), end, titles, count_recognised(headers, wanted)
     )

@@ -7,7 +7,7 @@ import charset_normalizer
 
 from hhv_codegen.errors import InputError
 from hhv_trainer.tables.cells.delimited import read_text
-from hhv_trainer.tables.cells.raw_cells import Grid
+from hhv_trainer.tables.cells.raw_cells import RawCells
 from hhv_trainer.tables.cells.size_limits import MAX_BYTES, check_size
 from hhv_trainer.tables.cells.workbooks import read_workbook
 from hhv_trainer.tables.options import TableOptions
@@ -15,7 +15,7 @@ from hhv_trainer.tables.options import TableOptions
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def read_grid(path: Path, options: TableOptions, wanted: Collection[str]) -> Grid:
+def read_cells(path: Path, options: TableOptions, wanted: Collection[str]) -> RawCells:
     try:
         check_size(path.name, size=path.stat().st_size)
         with path.open("rb") as file:

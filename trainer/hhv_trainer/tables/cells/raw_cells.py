@@ -7,31 +7,35 @@ from itertools import islice, zip_longest
 import polars as pl
 
 from hhv_codegen.errors import InputError
-from hhv_trainer.tables.cells.find_header import SEARCHED_ROWS, Layout, Rows, count_recognised
+from hhv_trainer.tables.cells.find_header import SEARCHED_ROWS, Header, Rows, count_recognised
 from hhv_trainer.tables.cells.size_limits import check_size
 
 _BATCH_ROWS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
+class RawCells:
+    """What the reader of each format returns. Whatever later stages need of a file passes through here."""
+
     source: str
     cells: pl.DataFrame
-    layout: Layout
+    header: Header
+    # None for a workbook.
+    separator: str | None = None
 
 
-def require_layout(source: str, rows: Rows, layout: Layout | None, wanted: Collection[str]) -> Layout:
+def require_header(source: str, rows: Rows, header: Header | None, wanted: Collection[str]) -> Header:
     down = max(
         (count_recognised(column, wanted) for column in islice(zip_longest(*rows, fillvalue=""), 3)),
         default=0,
     )
-    if down >= 4 and (layout is None or layout.recognised < 2):
+    if down >= 4 and (header is None or header.recognised < 2):
         raise InputError(
             f"{source} has its quantities in rows. Transpose it, so that each row is one sample."
         )
-    if layout is None:
+    if header is None:
         raise InputError(f"{source} has no row of column names in its first {SEARCHED_ROWS} rows.")
-    return layout
+    return header
 
 
 def frame_of(source: str, rows: Iterable[Sequence[str]]) -> pl.DataFrame:

@@ -1,6 +1,6 @@
 """A table's cells, as the user wrote them."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,14 +11,18 @@ import polars as pl
 from hhv_codegen.arrays import Bools, Ints
 from hhv_codegen.errors import InputError
 from hhv_trainer.tables.cells.find_header import SURELY_A_HEADER, count_recognised
-from hhv_trainer.tables.cells.open_file import read_grid
+from hhv_trainer.tables.cells.open_file import read_cells
 from hhv_trainer.tables.cells.parse_header import key, parse_header
-from hhv_trainer.tables.cells.raw_cells import Grid
+from hhv_trainer.tables.cells.raw_cells import RawCells
 from hhv_trainer.tables.cells.size_limits import check_size
 from hhv_trainer.tables.options import DECIMAL_MARKS, Frame, TableData, TableOptions
 
 # Numbers whose mark cannot be a thousands separator.
 _DECIMAL = r"^[<\s-]*(?:0{0}\d+|\d{{4,}}{0}\d+|[\d{1}]*{0}(?:\d\d?|\d{{4,}}))\s*(?:%|\w+/\w+)?\s*$"
+
+
+def listed(items: Sequence[str], limit: int) -> str:
+    return ", ".join([*items[:limit], "..."] if len(items) > limit else items)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,13 +31,19 @@ class Sheet:
     headers: tuple[str, ...]
     # Without the units and bases from other rows of the header.
     names: tuple[str, ...]
-    columns: list[pl.Series]
+    columns: tuple[pl.Series, ...]
     # As a spreadsheet counts them.
     row_numbers: Ints
     # Rows with more cells than the header has names, so that no cell is surely in its own column.
     overlong: Bools
     titles: tuple[str, ...] = ()
     given_decimal: str | None = None
+    # Of a text file.
+    separator: str | None = None
+
+    def __post_init__(self) -> None:
+        self.row_numbers.setflags(write=False)
+        self.overlong.setflags(write=False)
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -59,6 +69,11 @@ class Sheet:
                     return matches[0]
         return None
 
+    def first_called(self, *names: str) -> int | None:
+        """The first column with one of these names, which are given as `key` spells them."""
+        keys = [key(header) for header in self.headers]
+        return next((keys.index(name) for name in names if name in keys), None)
+
     def require(self, name: str) -> int:
         index = self.find(name)
         if index is None:
@@ -67,7 +82,7 @@ class Sheet:
 
     def listing(self) -> str:
         shown = [repr(header[:40]) for header in self.headers if header]
-        return f"Its columns are {', '.join(shown[:30])}{', ...' * (len(shown) > 30)}."
+        return f"Its columns are {listed(shown, 30)}."
 
     def text(self, index: int) -> pl.Series:
         return self.columns[index].cast(pl.String).str.strip_chars().fill_null("")
@@ -81,12 +96,17 @@ class Sheet:
         return "" if value is None else str(value).strip()
 
 
-def read_sheet(source: TableData, options: TableOptions, wanted: Collection[str] = ()) -> Sheet:
+def read_sheet(
+    data: TableData, options: TableOptions, wanted: Collection[str] = (), *, may_be_empty: bool = False
+) -> Sheet:
     """`wanted` names columns other than the known quantities, which helps to find the header."""
-    if not isinstance(source, str | Path):
-        return _from_frame(source, options)
+    if not isinstance(data, str | Path):
+        return _from_frame(data, options)
     mapped = [mapping.rpartition("=")[0] for mapping in options.columns]
-    return _from_grid(read_grid(Path(source), options, [*wanted, *mapped]), options)
+    sheet = _from_cells(read_cells(Path(data), options, [*wanted, *mapped]), options)
+    if not len(sheet) and not may_be_empty:
+        raise InputError(f"{sheet.source} has a header but no rows of data.")
+    return sheet
 
 
 def _from_frame(frame: Frame | Mapping[str, object], options: TableOptions) -> Sheet:
@@ -112,12 +132,14 @@ def _from_frame(frame: Frame | Mapping[str, object], options: TableOptions) -> S
     ]
     headers = tuple(map(str, names))
     numbers = np.arange(rows, dtype=np.int64) + 2
-    return Sheet("the data", headers, headers, columns, numbers, np.zeros(rows, bool), (), options.decimal)
+    return Sheet(
+        "the data", headers, headers, tuple(columns), numbers, np.zeros(rows, bool), (), options.decimal
+    )
 
 
-def _repeated_headers(grid: Grid, body: pl.DataFrame) -> Bools:
+def _repeated_headers(raw: RawCells, body: pl.DataFrame) -> Bools:
     """The rows that repeat the header, as pasted reports do. One that changes it is refused."""
-    names = grid.layout.names
+    names = raw.header.names
     index = next((at for at, name in enumerate(names) if parse_header(name).quantity), 0)
     cells = body[:, index]
     words = cells.filter(cells.str.contains(r"^\s*[^\d\s]")).unique(maintain_order=True).head(1000)
@@ -128,16 +150,16 @@ def _repeated_headers(grid: Grid, body: pl.DataFrame) -> Bools:
         repeats[row] = texts[: len(names)] == names
         if not repeats[row] and count_recognised(texts, ()) >= SURELY_A_HEADER:
             raise InputError(
-                f"{grid.source}, row {row + grid.layout.first_data_row + 1}: another table starts here, "
+                f"{raw.source}, row {row + raw.header.first_data_row + 1}: another table starts here, "
                 "with other column names. Put it in a file or on a sheet of its own."
             )
     return repeats
 
 
-def _from_grid(grid: Grid, options: TableOptions) -> Sheet:
-    layout = grid.layout
-    body = grid.cells[layout.first_data_row :]
-    named = len(layout.headers)
+def _from_cells(raw: RawCells, options: TableOptions) -> Sheet:
+    header = raw.header
+    body = raw.cells[header.first_data_row :]
+    named = len(header.headers)
 
     def any_filled(columns: list[str]) -> Bools:
         filled = (pl.col(name).str.contains(r"\S").fill_null(False) for name in columns)
@@ -147,14 +169,12 @@ def _from_grid(grid: Grid, options: TableOptions) -> Sheet:
             else np.zeros(len(body), bool)
         )
 
-    kept = any_filled(body.columns) & ~_repeated_headers(grid, body)
-    if not kept.any():
-        raise InputError(f"{grid.source} has a header but no rows of data.")
-    row_numbers = np.flatnonzero(kept) + layout.first_data_row + 1
+    kept = any_filled(body.columns) & ~_repeated_headers(raw, body)
+    row_numbers = np.flatnonzero(kept) + header.first_data_row + 1
     overlong = any_filled(body.columns[named:])[kept]
-    if overlong.mean() > 0.5:
+    if 2 * overlong.sum() > len(overlong):
         raise InputError(
-            f"{grid.source}: row {row_numbers[overlong][0]} and most others have more cells than the header "
+            f"{raw.source}: row {row_numbers[overlong][0]} and most others have more cells than the header "
             f"has names ({named}), so the names may stand over the wrong columns. Give every column a name, "
             "and put numbers with a decimal comma in quotes."
         )
@@ -162,12 +182,13 @@ def _from_grid(grid: Grid, options: TableOptions) -> Sheet:
     unnamed = ("",) * (width - named)
     columns = (body if kept.all() else body.filter(pl.Series(kept))).get_columns()[:width]
     return Sheet(
-        grid.source,
-        layout.headers + unnamed,
-        layout.names + unnamed,
-        columns,
+        raw.source,
+        header.headers + unnamed,
+        header.names + unnamed,
+        tuple(columns),
         row_numbers,
         overlong,
-        layout.titles,
+        header.titles,
         options.decimal,
+        raw.separator,
     )

@@ -5,14 +5,14 @@ import zipfile
 from collections.abc import Collection, Iterable, Iterator
 
 from hhv_codegen.errors import InputError
-from hhv_trainer.tables.cells.find_header import SEARCHED_ROWS, Rows, find_layout
-from hhv_trainer.tables.cells.raw_cells import Grid, frame_of, require_layout
+from hhv_trainer.tables.cells.find_header import SEARCHED_ROWS, Rows, find_header
+from hhv_trainer.tables.cells.raw_cells import RawCells, frame_of, require_header
 from hhv_trainer.tables.cells.size_limits import check_size
 
 Cell = tuple[int, int]
 
 
-def read_workbook(source: str, content: bytes, sheet: str | None, wanted: Collection[str]) -> Grid:
+def read_workbook(source: str, content: bytes, sheet: str | None, wanted: Collection[str]) -> RawCells:
     import python_calamine as calamine
 
     try:
@@ -38,11 +38,11 @@ def read_workbook(source: str, content: bytes, sheet: str | None, wanted: Collec
     for loaded in sheets.values():
         check_size(source, loaded.total_height, loaded.total_width)
     first_rows = {name: list(rows(name, SEARCHED_ROWS)) for name in names}
-    layouts = {name: find_layout(first_rows[name], wanted) for name in names}
+    headers = {name: find_header(first_rows[name], wanted) for name in names}
     tables = {
-        name: layout
-        for name, layout in layouts.items()
-        if layout and layout.first_data_row < len(first_rows[name])
+        name: header
+        for name, header in headers.items()
+        if header and header.first_data_row < len(first_rows[name])
     }
     candidates = [name for name in tables if tables[name].recognised > 1] or list(tables) or names[:1]
     if len(candidates) != 1:
@@ -52,9 +52,11 @@ def read_workbook(source: str, content: bytes, sheet: str | None, wanted: Collec
     name = candidates[0]
     if len(book.sheet_names) > 1:
         source = f"{source} (sheet {name!r})"
-    layout = require_layout(source, first_rows[name], layouts[name], wanted)
+    header = require_header(source, first_rows[name], headers[name], wanted)
     merged = [] if is_ods else sheets[name].merged_cell_ranges
-    return Grid(source, frame_of(source, _unmerged(list(rows(name)), merged, layout.first_data_row)), layout)
+    return RawCells(
+        source, frame_of(source, _unmerged(list(rows(name)), merged, header.first_data_row)), header
+    )
 
 
 def _cell_text(value: object) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 
 from hhv_codegen.arrays import Bools, Ints
 from hhv_codegen.model.status import Status
+from hhv_trainer.tables.analysis.trace import NO_TRACE, Trace
 from hhv_trainer.tables.checks.findings import Finding
 
 
@@ -18,6 +19,8 @@ class Fault:
     reason: Callable[[int], str]
     # OK for a row that is only surprising.
     status: Status = Status.OK
+    # What the check drew on beyond the variables.
+    trace: Trace = NO_TRACE
 
 
 def statuses(faults: Sequence[Fault], count: int) -> Ints:

@@ -23,29 +23,33 @@ def by_reason(findings: Sequence[Finding], left_out: bool) -> dict[str, list[int
     return rows
 
 
-def row_ranges(rows: Sequence[int], most: int | None = None) -> str:
-    """Such as "2, 5-9", cut short after `most` ranges."""
+def row_ranges(rows: Sequence[int], limit: int | None = None) -> str:
+    """Such as "2, 5-9", cut short after `limit` ranges."""
     runs = [[row for _, row in run] for _, run in groupby(enumerate(rows), lambda pair: pair[1] - pair[0])]
-    shown = ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs[:most])
-    rest = sum(map(len, runs[most:])) if most else 0
+    shown = ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs[:limit])
+    rest = sum(map(len, runs[limit:])) if limit else 0
     return f"{shown} and {rest:,} more" if rest else shown
 
 
-def summarise(findings: Sequence[Finding], most: int = 25) -> list[str]:
-    """Lines for a terminal: what concerns whole columns, then up to `most` reasons of each kind."""
+def _rows(count: int) -> str:
+    return "row" if count == 1 else "rows"
+
+
+def summarise(findings: Sequence[Finding], limit: int = 25) -> list[str]:
+    """Lines for a terminal: what concerns whole columns, then up to `limit` reasons of each kind."""
     lines = [item.reason for item in findings if item.row is None]
     for left_out, heading in ((True, "Left out"), (False, "Kept, but worth a look")):
         if reasons := by_reason(findings, left_out):
             count = len({row for rows in reasons.values() for row in rows})
-            lines.append(f"{heading}: {count:,} row{'s' * (count > 1)}")
+            lines.append(f"{heading}: {count:,} {_rows(count)}")
             # Where not all reasons can be shown, those that cost the most rows are.
             ranked = sorted(reasons, key=lambda reason: -len(reasons[reason])) if left_out else list(reasons)
-            shown = set(ranked[:most])
+            shown = set(ranked[:limit])
             lines += [
-                f"  row{'s' * (len(rows) > 1)} {row_ranges(rows, 6)}: {reason}"
+                f"  {_rows(len(rows))} {row_ranges(rows, 6)}: {reason}"
                 for reason, rows in reasons.items()
                 if reason in shown
             ]
-            if len(reasons) > most:
+            if len(reasons) > limit:
                 lines.append("  ... --json and --report list them all")
     return lines

@@ -1,25 +1,20 @@
-"""Which column holds which quantity, and its values in that quantity's own unit."""
-
-from dataclasses import dataclass, replace
+"""The unit of each column, and its values in the quantity's own."""
 
 import numpy as np
 
 from hhv_codegen.arrays import Bools, Floats
 from hhv_trainer.chemistry.quantities import QUANTITIES
 from hhv_trainer.chemistry.units import ENERGY_UNITS, UNITS
+from hhv_trainer.tables.analysis.reading import ColumnValues
+from hhv_trainer.tables.analysis.trace import Trace, Traced, consulting
 from hhv_trainer.tables.cells.parse_header import (
     GIVEN,
-    Label,
     fits,
-    key,
-    mentions,
-    parse_header,
-    parse_mapping,
     unit_named,
 )
 from hhv_trainer.tables.cells.parse_numbers import AmbiguousError, parse_column
 from hhv_trainer.tables.cells.sheet import Sheet
-from hhv_trainer.tables.options import TableOptions
+from hhv_trainer.tables.labels import LabelledColumns
 
 # In MJ/kg: wide enough for wet sludge and for polyethylene, and much narrower than a factor of 1000.
 _USUAL_HEATING_VALUES = (0.3, 60.0)
@@ -27,72 +22,24 @@ _USUAL_HEATING_VALUES = (0.3, 60.0)
 _MAJOR_PARTS = ("C", "VM", "FC")
 
 
-@dataclass(frozen=True, eq=False)
-class Reading:
-    values: Floats
-    # As the table has it, in words for the user.
-    unit: str
-    below_limit: int
-
-
-def label_columns(sheet: Sheet, options: TableOptions) -> dict[int, Label]:
-    """The recognised columns, less those that a better-named one stands in for."""
-    labels = dict(enumerate(map(parse_header, sheet.headers)))
-    for header, given in map(parse_mapping, options.columns):
-        index = sheet.require(header)
-        own = labels[index] if labels[index].quantity else mentions(sheet.headers[index])
-        own_unit = own.unit if own.unit and given.quantity and fits(own.unit, given.quantity) else None
-        labels[index] = replace(
-            given,
-            basis=given.basis or own.basis,
-            unit=given.unit or own_unit,
-            includes_moisture=own.includes_moisture,
-        )
-    named = {index: label for index, label in labels.items() if label.quantity}
-    known = {index: label for index, label in named.items() if sheet.has_numbers(index)}
-    # A column with no number is a gap in each row, unless another column or a difference fills it.
-    given_otherwise = {"O", "FC", *(label.quantity for label in known.values())}
-    gaps = {
-        index: Label(label.quantity, label.basis)
-        for index, label in named.items()
-        if label.quantity not in given_otherwise
-    }
-    known |= gaps
-
-    def displaces(better: Label, label: Label) -> bool:
-        # Moisture on another basis is another quantity.
-        widely = (better.precedence == GIVEN and label.quantity != "moisture") or label.basis is None
-        same = better.basis == label.basis or (widely and None in (better.basis, label.basis))
-        return better.quantity == label.quantity and better.precedence < label.precedence and same
-
-    return {
-        index: label
-        for index, label in known.items()
-        if not any(displaces(other, label) for other in known.values())
-    }
-
-
-def column_for(sheet: Sheet, *names: str) -> int | None:
-    """The first column with one of these names, which are given as `key` spells them."""
-    keys = [key(header) for header in sheet.headers]
-    return next((keys.index(name) for name in names if name in keys), None)
-
-
-def _units_by_row(sheet: Sheet) -> dict[str, Bools]:
+def _units_by_row(sheet: Sheet) -> Traced[dict[str, Bools]]:
     """The energy units in a column of units, unless that column belongs to earlier predictions."""
-    index = column_for(sheet, "unit", "units", "hhvunit", "cvunit")
-    if index is None or column_for(sheet, "hhvpred") is not None:
-        return {}
+    index = sheet.first_called("unit", "units", "hhvunit", "cvunit")
+    if index is None or sheet.first_called("hhvpred") is not None:
+        return Traced({})
     cells = sheet.text(index)
     named = {text: unit_named(text) for text in cells.unique().head(100)}
-    return {
+    rows = {
         unit: cells.is_in([text for text in named if named[text] == unit]).to_numpy()
         for unit in ENERGY_UNITS
         if unit in named.values()
     }
+    return Traced(rows, consulting(index) if rows else Trace())
 
 
-def read_column(sheet: Sheet, index: int, label: Label, options: TableOptions) -> Reading:
+def in_own_unit(columns: LabelledColumns, index: int) -> ColumnValues:
+    sheet, options, label = columns.sheet, columns.options, columns.labels[index]
+    trace = Trace(read=frozenset({(index, None)}))
     quantity = QUANTITIES[label.quantity or ""]
     is_energy = quantity.unit == "MJ/kg"
     unit = label.unit or (options.unit if is_energy else None)
@@ -109,7 +56,9 @@ def read_column(sheet: Sheet, index: int, label: Label, options: TableOptions) -
     stated = dict(numbers.units)
     unstated = np.isfinite(numbers.values) & ~np.any([np.zeros(len(sheet), bool), *stated.values()], axis=0)
     if is_energy and not label.unit:
-        for name, rows in _units_by_row(sheet).items():
+        by_row = _units_by_row(sheet)
+        trace |= by_row.trace
+        for name, rows in by_row.value.items():
             stated[name] = stated.get(name, np.False_) | (rows & unstated)
             unstated &= ~rows
 
@@ -120,8 +69,10 @@ def read_column(sheet: Sheet, index: int, label: Label, options: TableOptions) -
     names = list(stated)
     if unstated.any():
         _require_likely_size(sheet, index, quantity.name, unit, values, unstated)
-        names.insert(0, unit or quantity.unit + " by the size of the values" * is_energy)
-    return Reading(values, " and ".join(dict.fromkeys(names)) or quantity.unit, numbers.below_limit)
+        assumed = f"{quantity.unit} by the size of the values" if is_energy else quantity.unit
+        names.insert(0, unit or assumed)
+    words = " and ".join(dict.fromkeys(names)) or quantity.unit
+    return ColumnValues(Traced(values, trace), words, numbers.below_limit)
 
 
 def _require_likely_size(

@@ -1,29 +1,33 @@
 """Sheets that give each row's basis: in a column of its own, or in a heading over a section of rows."""
 
 from collections.abc import Collection
+from types import MappingProxyType
 
 import numpy as np
 import polars as pl
 
 from hhv_codegen.arrays import Bools
 from hhv_trainer.chemistry.bases import BASES
-from hhv_trainer.tables.analysis.match_columns import column_for
+from hhv_trainer.tables.analysis.reading import RowBases
+from hhv_trainer.tables.analysis.trace import Traced, consulting
 from hhv_trainer.tables.cells.parse_header import basis_named
 from hhv_trainer.tables.cells.parse_numbers import AmbiguousError
 from hhv_trainer.tables.cells.sheet import Sheet
+from hhv_trainer.tables.labels import LabelledColumns
 
 _FEW = 12
 
 
-def bases_by_row(sheet: Sheet, quantities: Collection[int], default: str | None) -> dict[str, Bools]:
-    """The rows on each basis, or nothing if the sheet does not say. `quantities` are its known columns."""
+def bases_by_row(columns: LabelledColumns, default: Traced[str | None]) -> RowBases:
+    """The rows on each basis, or nothing if the sheet does not say."""
+    sheet, quantities = columns.sheet, columns.labels
     index = _basis_column(sheet, quantities)
     cells = _section_headings(sheet, quantities) if index is None else sheet.text(index)
     if cells is None:
-        return {}
+        return Traced(MappingProxyType({}))
     rows: dict[str, Bools] = {}
     for text in cells.unique(maintain_order=True):
-        basis = basis_named(text) if text else default
+        basis = basis_named(text) if text else default.value
         where = (cells == text).to_numpy()
         if basis:
             rows[basis] = rows.get(basis, np.False_) | where
@@ -33,14 +37,14 @@ def bases_by_row(sheet: Sheet, quantities: Collection[int], default: str | None)
                 f"{text!r} is not one of {', '.join(BASES)}. Correct it, or rename the column and "
                 "give --basis."
             )
-    return rows
+    return Traced(MappingProxyType(rows), consulting(index or 0) | default.trace)
 
 
 def _basis_column(sheet: Sheet, quantities: Collection[int]) -> int | None:
     # After a column of earlier predictions, a basis is theirs and may not be that of the analysis.
-    end = column_for(sheet, "hhvpred") or len(sheet.columns)
+    end = sheet.first_called("hhvpred") or len(sheet.columns)
     for name in ("basis", "inputbasis", "reportingbasis", "analysisbasis"):
-        if (named := column_for(sheet, name)) is not None and named < end:
+        if (named := sheet.first_called(name)) is not None and named < end:
             return named
     for index, column in enumerate(sheet.columns[:end]):
         if index not in quantities and column.dtype == pl.String:
@@ -54,6 +58,8 @@ def _basis_column(sheet: Sheet, quantities: Collection[int]) -> int | None:
 
 def _section_headings(sheet: Sheet, quantities: Collection[int]) -> pl.Series | None:
     """For each row, the last row before it that holds nothing but a basis."""
+    if not quantities:
+        return None
     alone = pl.repeat(True, len(sheet), eager=True)
     for index in {*quantities} - {0}:
         alone &= sheet.text(index) == ""
@@ -61,7 +67,8 @@ def _section_headings(sheet: Sheet, quantities: Collection[int]) -> pl.Series | 
             return None
     first = sheet.text(0)
     # A bare "D" is more likely a sample that has no results.
-    headings = [text for text in first.filter(alone).unique() if len(text) > 1 and basis_named(text)]
+    words = first.filter(alone & ~first.str.contains(r"\d")).unique()
+    headings = [text for text in words if len(text) > 1 and basis_named(text)]
     if not headings:
         return None
     return first.set(~(alone & first.is_in(headings)), None).forward_fill().fill_null("")

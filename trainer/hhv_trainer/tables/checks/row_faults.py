@@ -1,22 +1,23 @@
 """Checks of single rows: what is missing or physically impossible, and what is merely surprising."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 
 import numpy as np
 
-from hhv_codegen.arrays import Bools, Floats
+from hhv_codegen.arrays import Bools, Floats, Ints
+from hhv_codegen.model.model import Model
 from hhv_codegen.model.status import Status
 from hhv_trainer.chemistry import closure
-from hhv_trainer.chemistry.bases import BASES, inert_parts
+from hhv_trainer.chemistry.bases import BASES
 from hhv_trainer.chemistry.correlations import CORRELATIONS
-from hhv_trainer.chemistry.quantities import COMPOSITION, ULTIMATE
-from hhv_trainer.tables.analysis.match_columns import column_for
+from hhv_trainer.chemistry.quantities import ULTIMATE
 from hhv_trainer.tables.analysis.on_any_basis import Analyses
-from hhv_trainer.tables.analysis.variables import Variable
+from hhv_trainer.tables.analysis.reading import settled
+from hhv_trainer.tables.analysis.trace import Traced, joined, noted
+from hhv_trainer.tables.analysis.variables import Selection, Variable
 from hhv_trainer.tables.cells.parse_numbers import AmbiguousError
 from hhv_trainer.tables.cells.sheet import Sheet
-from hhv_trainer.tables.checks.faults import Fault, statuses
+from hhv_trainer.tables.checks.faults import Fault
 
 _SURPRISING_CLOSURE = 1.5
 # In MJ/kg: several times the worst error of Channiwala and Parikh's formula on sound analyses.
@@ -28,42 +29,54 @@ _SAMPLE_COLUMNS = (
     *(noun + ending for noun in ("sample", "lab") for ending in ("id", "no", "number", "code")),
     *("samplename", "sample", "id", "probe", "name", "coal"),
 )
-_NOT_A_SAMPLE = (
+_SUMMARY = (
+    r"(?i)^(?:mean|average|avg|median|min|minimum|max|maximum|total|sum|sd"
+    r"|st(?:andar)?d.? ?dev(?:iation)?)\W*$"
+)
+_BLANK_OR_STANDARD = (
     r"(?i)^(?:blank|std|standard|crm|run.?in|bypass)[\W_\d]*$"
-    r"|^(?:mean|average|avg|median|min|minimum|max|maximum|total|sum|sd|st(?:andar)?d.? ?dev(?:iation)?)\W*$"
     r"|benzoic|sul(?:f|ph)anil|acetanilide|\bbbot\b|\bedta\b|cystine|methionine|atropine"
 )
 
 
 def sample_column(sheet: Sheet) -> int | None:
-    return column_for(sheet, *_SAMPLE_COLUMNS)
+    return sheet.first_called(*_SAMPLE_COLUMNS)
 
 
-def non_samples(sheet: Sheet) -> Fault:
-    """An analyser's blanks and standards, and a spreadsheet's rows of means."""
+def non_samples(sheet: Sheet, is_fuel: bool) -> Fault:
+    """A spreadsheet's rows of means and, among fuels, an analyser's blanks and standards."""
+    pattern = f"{_SUMMARY}|{_BLANK_OR_STANDARD}" if is_fuel else _SUMMARY
     # An analyser numbers its runs in one column and names them in another.
     names = sheet.text(0)
-    for index in {column_for(sheet, name) for name in _SAMPLE_COLUMNS} - {None}:
-        cells = sheet.text(index or 0)
-        names = cells.zip_with(cells.str.contains(_NOT_A_SAMPLE), names)
-    rows = names.str.contains(_NOT_A_SAMPLE).to_numpy()
-    return Fault(rows, lambda row: f"{names[row]!r} is a blank, a standard or a summary", Status.NO_RESULT)
+    for index in sorted(at for name in _SAMPLE_COLUMNS if (at := sheet.first_called(name)) is not None):
+        cells = sheet.text(index)
+        names = cells.zip_with(cells.str.contains(pattern), names)
+    rows = names.str.contains(pattern)
+    if not is_fuel:
+        # In a table of anything else, a word that recurs is a category, as a load of "max" is.
+        rows &= names.is_unique()
+    return Fault(
+        rows.to_numpy(), lambda row: f"{names[row]!r} is a blank, a standard or a summary", Status.NO_RESULT
+    )
 
 
-def value_faults(
-    analyses: Analyses, variables: Sequence[Variable], gaps_allowed: bool = False
-) -> Iterator[Fault]:
-    sheet = analyses.sheet
+def value_faults(analyses: Analyses, selection: Selection) -> Iterator[Fault]:
+    sheet, variables = analyses.sheet, selection.variables
     yield Fault(sheet.overlong, lambda _: "it has more cells than the header has names", Status.INCONSISTENT)
-    incomplete = np.any([np.isnan(item.values) for item in variables], axis=0)
-    for name, values in analyses.converters.items():
-        yield _outside(
-            Variable(name, "wt%", np.where(incomplete, values, np.nan), [], is_quantity=True), closed=False
-        )
+    for name, basis in _converters(*variables):
+        # An impossible moisture or ash leaves a gap in what it converts, and is the better reason to give.
+        incomplete = np.any([np.isnan(item.values) for item in variables], axis=0)
+        values = np.where(incomplete, analyses.get(name, basis).value, np.nan)
+        yield _outside(Variable(name, "wt%", values, (), is_quantity=True), closed=False)
     for item in variables:
         yield _outside(item, closed=item.name != "HHV")
     for item in variables:
-        yield gaps(analyses, item, gaps_allowed)
+        yield _gaps(analyses, item, selection.blanks_allowed and item is not selection.measured)
+
+
+def _converters(*variables: Variable) -> list[tuple[str, str]]:
+    """The moistures first, since the dry ash is itself converted with one."""
+    return sorted(joined(item.trace for item in variables).converters, reverse=True)
 
 
 def _outside(item: Variable, closed: bool) -> Fault:
@@ -78,16 +91,20 @@ def _outside(item: Variable, closed: bool) -> Fault:
     )
 
 
-def gaps(analyses: Analyses, item: Variable, blanks_allowed: bool) -> Fault:
+def _gaps(analyses: Analyses, item: Variable, blanks_allowed: bool) -> Fault:
     sheet = analyses.sheet
 
     def reason(row: int) -> str:
         texts = [sheet.cell(index, row) for index in item.columns]
-        unconverted = [name for name, values in analyses.converters.items() if np.isnan(values[row])]
+        numbers = analyses.reading.numbers
         if item.is_quantity and any(
-            np.isfinite(analyses.reported.values(index)[row]) for index in item.columns
+            np.isfinite(settled(numbers[at]).values.value[row]) for at in item.columns
         ):
-            return f"no {' or '.join(unconverted) or 'basis, moisture or ash'} to convert {item.name} with"
+            lacking = [
+                name for name, basis in _converters(item) if np.isnan(analyses.get(name, basis).value[row])
+            ]
+            wanted = " or ".join(dict.fromkeys(lacking)) or "basis, moisture or ash"
+            return f"no {wanted} to convert {item.name} with"
         return f"no value for {item.name}" + "".join(f" ({text[:40]!r})" for text in texts[:1] if text)
 
     rows = np.isnan(item.values)
@@ -97,37 +114,33 @@ def gaps(analyses: Analyses, item: Variable, blanks_allowed: bool) -> Fault:
     return Fault(rows, reason, Status.MISSING_INPUT)
 
 
-def composition(analyses: Analyses, basis: str, names: Sequence[str] = COMPOSITION) -> dict[str, Floats]:
-    """Those parts of the analyses that the table gives on `basis`."""
-    absent = {"ash", "moisture"} - {*inert_parts(basis)}
-    found = {name: analyses.find(name, basis) for name in names if name not in absent}
-    return {name: values for name, values in found.items() if values is not None}
-
-
 def closure_faults(
     analyses: Analyses, inputs: Sequence[str], basis: str, list_unused: bool
 ) -> Iterator[Fault]:
     """An analysis that cannot be right rules a row out only if the inputs come from it."""
     for title, parts in closure.analyses(basis).items():
         used = bool({*parts} & {*inputs} - {"ash", "moisture"})
-        if (used or list_unused) and (columns := composition(analyses, basis, parts)):
+        if (used or list_unused) and (columns := analyses.composition(basis, parts)).value:
             yield from _closure_faults(f"the {title}, {BASES[basis]},", columns, len(parts), used)
-    if list_unused and analyses.find("VM", basis) is None:
+    written = analyses.reading.proximate_as_written
+    if list_unused and written and analyses.find("VM", basis) is None:
         # Being on another basis than the one given does not excuse it from summing to 100.
-        with suppress(AmbiguousError):
-            if columns := analyses.reported.proximate_as_written():
-                yield from _closure_faults(
-                    "the proximate analysis, as written,", columns, len(columns), False
-                )
+        columns = Traced(
+            {name: part.value for name, part in written.items()},
+            joined(part.trace for part in written.values()),
+        )
+        yield from _closure_faults("the proximate analysis, as written,", columns, len(written), False)
     for constraint in closure.closure_constraints(inputs, basis):
         # The model will hold the inputs to these limits, whatever the other columns say.
-        summed = [name for name, weight in zip(inputs, constraint.weights, strict=True) if weight]
-        yield next(_closure_faults(" + ".join(summed), composition(analyses, basis, summed), 0, True))
+        summed = tuple(name for name, weight in zip(inputs, constraint.weights, strict=True) if weight)
+        yield next(_closure_faults(" + ".join(summed), analyses.composition(basis, summed), 0, True))
 
 
-def _closure_faults(title: str, columns: Mapping[str, Floats], whole: int, used: bool) -> Iterator[Fault]:
+def _closure_faults(
+    title: str, columns: Traced[Mapping[str, Floats]], whole: int, used: bool
+) -> Iterator[Fault]:
     total, count = np.zeros(1), np.zeros(1, int)
-    for values in columns.values():
+    for values in columns.value.values():
         total, count = total + np.nan_to_num(values), count + np.isfinite(values)
     miss = np.where(count == whole, np.abs(total - 100), total - 100) * (count > 0)
 
@@ -136,13 +149,14 @@ def _closure_faults(title: str, columns: Mapping[str, Floats], whole: int, used:
 
     # The margin covers a device's float32 sum of the same numbers.
     impossible = used & (miss > closure.CLOSURE_TOLERANCE - 1e-3)
-    yield Fault(impossible, reason, Status.INCONSISTENT)
+    yield Fault(impossible, reason, Status.INCONSISTENT, columns.trace)
     yield Fault(~impossible & (miss > _SURPRISING_CLOSURE), reason)
 
 
 def heat_faults(analyses: Analyses, hhv: Floats, basis: str, usable: Bools) -> Iterator[Fault]:
     """Heating values that the composition does not allow, or makes unlikely."""
-    columns = composition(analyses, basis)
+    composition = analyses.composition(basis)
+    columns, trace = composition.value, composition.trace
     estimator = next((name for name in _ESTIMATORS if CORRELATIONS[name].applies(columns, basis)), None)
     # This is so nearly in proportion to the carbon that it serves on any basis, with no moisture to convert by.
     by_carbon = CORRELATIONS["F7"].formula(columns.get("C", np.full(len(hhv), np.nan)))
@@ -156,26 +170,27 @@ def heat_faults(analyses: Analyses, hhv: Floats, basis: str, usable: Bools) -> I
     if compared.any():
         _require_like_size(analyses, hhv, estimate, compared, basis)
     if "C" in columns and "H" in columns:
-        least, most = _heat_limits(columns)
-        beyond = (hhv < least - _IMPOSSIBLE_HEAT) | (hhv > most + _IMPOSSIBLE_HEAT)
+        lowest, highest = _heat_limits(columns)
+        beyond = (hhv < lowest - _IMPOSSIBLE_HEAT) | (hhv > highest + _IMPOSSIBLE_HEAT)
         yield Fault(usable & np.isfinite(columns["C"] + columns["H"]) & beyond, reason, Status.INCONSISTENT)
-    if not compared.any():
-        if usable.any() and not np.isfinite(by_carbon).any():
-            analyses.reported.note(
-                "The heating values could not be checked for typing errors, which takes the carbon or a "
-                "whole proximate analysis."
+    surprising = np.zeros(len(hhv), bool)
+    if compared.any():
+        excess = hhv - estimate - np.median((hhv - estimate)[compared])
+        spread = 1.4826 * np.median(np.abs(excess[compared]))
+        surprising = compared & (np.abs(excess) > max(5 * spread, _SURPRISING_HEAT))
+        ratio = np.median((hhv / estimate)[compared])
+        if abs(ratio - 1) > 0.08 and estimator == _ESTIMATORS[0] and compared.sum() >= 5:
+            trace |= noted(
+                f"The heating values are typically {abs(ratio - 1):.0%} "
+                f"{'above' if ratio > 1 else 'below'} what the composition gives. Check that they are "
+                "gross values, and on the basis that they were read on."
             )
-        return
-    excess = hhv - estimate - np.median((hhv - estimate)[compared])
-    spread = 1.4826 * np.median(np.abs(excess[compared]))
-    yield Fault(compared & (np.abs(excess) > max(5 * spread, _SURPRISING_HEAT)), reason)
-    ratio = np.median((hhv / estimate)[compared])
-    if abs(ratio - 1) > 0.08 and estimator == _ESTIMATORS[0] and compared.sum() >= 5:
-        analyses.reported.note(
-            f"The heating values are typically {abs(ratio - 1):.0%} "
-            f"{'above' if ratio > 1 else 'below'} what the composition gives. Check that they are "
-            "gross values, and on the basis that they were read on."
+    elif usable.any() and not np.isfinite(by_carbon).any():
+        trace |= noted(
+            "The heating values could not be checked for typing errors, which takes the carbon or a "
+            "whole proximate analysis."
         )
+    yield Fault(surprising, reason, trace=trace)
 
 
 def _heat_limits(columns: Mapping[str, Floats]) -> tuple[Floats, Floats]:
@@ -191,7 +206,7 @@ def _require_like_size(analyses: Analyses, hhv: Floats, estimate: Floats, rows: 
     """A whole column that is out by a large factor is in another unit."""
     ratio = float(np.median(hhv[rows]) / np.median(estimate[rows]))
     if rows.sum() >= 3 and not 0.6 < ratio < 1.7:
-        header = analyses.sheet.headers[analyses.reported.columns_of("HHV")[0]]
+        header = analyses.sheet.headers[analyses.columns.holding("HHV")[0]]
         raise AmbiguousError(
             f"{analyses.sheet.source}: column {header!r}, read as {np.median(hhv[rows]):.2f} MJ/kg "
             f"{BASES[basis]} in a typical row, is {ratio:.2f} times what the composition gives. Its "
@@ -200,13 +215,25 @@ def _require_like_size(analyses: Analyses, hhv: Floats, estimate: Floats, rows: 
         )
 
 
-def fuel_faults(analyses: Analyses, inputs: Sequence[Variable], hhv: Variable, basis: str) -> list[Fault]:
-    """Every check of rows that have a measured heating value."""
-    names = [item.name for item in inputs if item.is_quantity]
-    faults = [
-        non_samples(analyses.sheet),
-        *value_faults(analyses, [*inputs, hhv]),
-        *closure_faults(analyses, names, basis, list_unused=True),
+def refusals(model: Model, x: Floats, status: Ints) -> list[Fault]:
+    """The rows that the model itself, or a device that runs it, gave no answer for."""
+
+    def reason(row: int) -> str:
+        for item, value in zip(model.inputs, x[row], strict=True):
+            low, high = item.accepted
+            if value < low or value > high:
+                stated = " ".join(filter(None, [f"{value:g}", item.unit, BASES.get(model.target.basis)]))
+                return f"{item.name} is {stated}, and the model accepts {low:.4g} to {high:.4g}"
+        return Status(status[row]).meaning
+
+    return [
+        Fault(status == code, reason, code) for code in Status if code < Status.OK and (status == code).any()
     ]
-    usable = statuses(faults, len(analyses.sheet)) == Status.OK
-    return [*faults, *heat_faults(analyses, hhv.values, basis, usable)]
+
+
+def unconverted_results(factor: Floats) -> Fault:
+    return Fault(
+        np.isnan(factor),
+        lambda _: "no basis, moisture or ash to convert the result with",
+        Status.MISSING_INPUT,
+    )

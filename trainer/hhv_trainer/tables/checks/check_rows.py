@@ -1,0 +1,69 @@
+"""Which rows count. Training, predicting, checking and verifying all ask here."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from hhv_codegen.arrays import Bools, Ints
+from hhv_codegen.model.status import Status
+from hhv_trainer.tables.analysis.on_any_basis import Analyses
+from hhv_trainer.tables.analysis.trace import Trace, joined
+from hhv_trainer.tables.analysis.variables import Selection
+from hhv_trainer.tables.checks.faults import Fault, findings_of, statuses
+from hhv_trainer.tables.checks.findings import Finding
+from hhv_trainer.tables.checks.row_faults import (
+    closure_faults,
+    heat_faults,
+    non_samples,
+    refusals,
+    unconverted_results,
+    value_faults,
+)
+
+Selected = TypeVar("Selected", bound=Selection)
+
+
+@dataclass(frozen=True, eq=False)
+class CheckedRows(Generic[Selected]):
+    analyses: Analyses
+    selection: Selected
+    faults: tuple[Fault, ...]
+    # Each row's first fault, or else what the model says of it.
+    status: Ints
+    # Of the variables and the checks together.
+    trace: Trace
+
+    @property
+    def usable(self) -> Bools:
+        """The rows that get an answer or, where they have measured values, count in a fit or a statistic."""
+        return self.status >= Status.OK
+
+    @cached_property
+    def findings(self) -> tuple[Finding, ...]:
+        return tuple(findings_of(self.faults, self.analyses.sheet.row_numbers))
+
+
+def check_rows(analyses: Analyses, selection: Selected) -> CheckedRows[Selected]:
+    """A row with a measured value is held to more, since one wrong value spoils a whole statistic."""
+    count, measured, basis = len(analyses.sheet), selection.measured, selection.basis
+    faults = [non_samples(analyses.sheet, is_fuel=bool(basis))] if measured else []
+    faults += value_faults(analyses, selection)
+    if basis:
+        inputs = [item.name for item in selection.inputs if item.is_quantity]
+        faults += closure_faults(analyses, inputs, basis, list_unused=bool(measured))
+    if basis and measured:
+        faults += heat_faults(analyses, measured.values, basis, statuses(faults, count) == Status.OK)
+    by_model = np.zeros(count, np.int64)
+    if selection.model:
+        by_model = selection.model.status(selection.x)
+        faults += refusals(selection.model, selection.x, by_model)
+    if selection.result_factor:
+        faults.append(unconverted_results(selection.result_factor.value))
+
+    refused = statuses(faults, count)
+    status = np.where(refused < Status.OK, refused, by_model)
+    status.setflags(write=False)
+    trace = selection.trace | joined(fault.trace.as_evidence() for fault in faults)
+    return CheckedRows(analyses, selection, tuple(faults), status, trace)
