@@ -10,7 +10,17 @@
  *   x[4]  S         wt%   0 to 26.1125  0.05 to 20.9
  *   x[5]  ash       wt%   0 to 60.775   0.9 to 48.8
  *   x[6]  moisture  wt%   0 to 65.5     0.5 to 52.5
- *   ultimate analysis: accepted 95 to 105
+ *
+ * An input outside its accepted range gives MODEL_COAL_STATUS_OUT_OF_RANGE,
+ * and one outside its trained range MODEL_COAL_STATUS_OUTSIDE_TRAINING.
+ *
+ * Rule 1, ultimate analysis:
+ *   sum = C + H + N + O + S + ash + moisture
+ *   MODEL_COAL_STATUS_INCONSISTENT unless 95 <= sum <= 105
+ *   MODEL_COAL_STATUS_OUTSIDE_TRAINING unless 98.8 <= sum <= 101.4
+ * Rule 2, pattern 1:
+ *   sum = -0.0335 * C + H - 0.125 * O - 0.0987 * S + 0.053 * moisture
+ *   MODEL_COAL_STATUS_OUTSIDE_TRAINING unless -3.614 <= sum <= 7.179
  *
  * For every accepted input, the result is within 0.003762 MJ/kg of the model's exact value.
  * That bound is proven, and covers this code alone: the model has its own error against measurements.
@@ -37,23 +47,25 @@
 #define MODEL_COAL_PROGRAM_ID "fd71795d"
 #define MODEL_COAL_RECIPE "speed,0.005,r1"
 
+/* The statuses. A positive one comes with an estimate, and a negative one with NaN. */
+#define MODEL_COAL_STATUS_OK 0 /* fine */
+#define MODEL_COAL_STATUS_OUTSIDE_TRAINING 1 /* an estimate for inputs unlike the training data */
+#define MODEL_COAL_STATUS_MISSING_INPUT (-1) /* an input is not a number */
+#define MODEL_COAL_STATUS_OUT_OF_RANGE (-2) /* an input is outside its accepted range */
+#define MODEL_COAL_STATUS_INCONSISTENT (-3) /* the inputs are impossible together */
+#define MODEL_COAL_STATUS_SELF_TEST_FAILED (-5) /* the device failed its self-test */
+
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-/* Returns a status. With a negative one, *out is NaN.
- *    0  fine
- *    1  an estimate for inputs unlike the training data
- *   -1  an input is not a number
- *   -2  an input is outside its accepted range
- *   -3  the inputs are impossible together
- */
+/* Returns a status. */
 int model_coal_predict(const float x[MODEL_COAL_N_INPUTS], float *out);
 
-/* The same, with the ends of the 95% prediction interval. */
+/* The same, with the ends of the 95% prediction interval: *out +/- 0.4601232 MJ/kg. */
 int model_coal_predict_interval(const float x[MODEL_COAL_N_INPUTS], float *out, float *low, float *high);
 
-/* Checks the tables and some known answers. Returns 0, or -5 if any is wrong. */
+/* Checks the tables and some known answers. Returns 0, or MODEL_COAL_STATUS_SELF_TEST_FAILED. */
 int model_coal_self_test(void);
 
 #ifdef __cplusplus

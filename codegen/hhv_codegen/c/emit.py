@@ -7,22 +7,24 @@ from typing import Any
 
 import numpy as np
 
-from hhv_codegen.arrays import FLOAT32_MAX, Singles
+from hhv_codegen.arrays import Singles
+from hhv_codegen.c.comments import Comments, wrapped
 from hhv_codegen.c.jinja_environment import environment
-from hhv_codegen.c_literals import comment
 from hhv_codegen.fixed_point.constant_arrays import ConstantArray, table
+from hhv_codegen.fixed_point.formulas import indexed, real, span
 from hhv_codegen.fixed_point.inputs import FixedInputs, lower_inputs
 from hhv_codegen.fixed_point.numbers import short_hash
 from hhv_codegen.fixed_point.words import WIDTHS
 from hhv_codegen.integer.program import Program
 from hhv_codegen.model.input_checks import Guard
-from hhv_codegen.model.model import Model, Range
+from hhv_codegen.model.model import Model
 from hhv_codegen.model.status import Status
 
 # On a chip with more than 64 KB, tables of more than this go where they cannot crowd out the near ones.
 _MAX_NEAR_TABLE_BYTES = 8192
 # The near tables of this many models leave room in the first 64 KB for the Arduino core's own.
 MAX_NEAR_MODELS = 6
+_MAIN_FLOW = "\nstatic int8_t evaluate("
 _COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
 _NAME = re.compile(r"[A-Za-z_]\w+")
 
@@ -64,16 +66,23 @@ class Code:
 
     def source(self, name: str, known_answers: Singles | None) -> str:
         """`known_answers`, for a self-test, has the inputs and then the answer in each row."""
-        summary = self.program.layout.summary if self.program else "floating-point code"
-        return self._render(
-            "model.c.j2", name=name, summary=summary, body=self._body(name, known_answers).strip()
-        )
+        body = self._body(name, known_answers).strip()
+
+        def with_contents(main_line: int) -> str:
+            return self._render("model.c.j2", name=name, body=body, main_line=main_line)
+
+        draft = with_contents(0)
+        return with_contents(draft.count("\n", 0, draft.rindex(_MAIN_FLOW)) + 2)
 
     def header(self, name: str, max_error: float, recipe: str, self_test: bool) -> str:
-        absent = {
-            Status.INCONSISTENT: not self.model.constraints,
-            Status.MISSING_INPUT: self.model.accepts_missing,
-        }
+        absent = []
+        if not any(rule.accepted for rule in self.model.constraints):
+            absent.append(Status.INCONSISTENT)
+        if self.model.accepts_missing:
+            absent.append(Status.MISSING_INPUT)
+        statuses = [status for status in Status if status >= Status.INCONSISTENT]
+        if self_test:
+            statuses.append(Status.SELF_TEST_FAILED)
         return self._render(
             "model.h.j2",
             name=name,
@@ -81,10 +90,8 @@ class Code:
             recipe=recipe,
             self_test=self_test,
             program_id=self.program_id,
-            input_lines=_input_lines(self.model),
-            statuses=[
-                status for status in Status if status >= Status.INCONSISTENT and not absent.get(status)
-            ],
+            statuses=statuses,
+            absent=absent,
         )
 
     @cached_property
@@ -99,6 +106,11 @@ class Code:
             "inputs": self.inputs,
             "width": self.inputs.width,
             "Status": Status,
+            "comments": Comments(self.model),
+            "real": real,
+            "span": span,
+            "wrapped": wrapped,
+            "indexed": indexed,
         }
 
     @cached_property
@@ -128,7 +140,13 @@ class Code:
             )
         used = _names(entry_points) | self._evaluation_names | {item.c_type for item in self.tables}
         functions = self._runtime(("floats", "arithmetic", "limits"), used)
-        return self._runtime(("platform",), used) + table_text + functions + self._evaluation + entry_points
+        sections = {
+            "Macros and types for each compiler": self._runtime(("platform",), used),
+            "Tables": table_text,
+            "Helpers": functions + self._evaluation,
+            "The public functions": entry_points.lstrip(),
+        }
+        return "".join(f"/* ==== {title} ==== */\n\n{text.rstrip()}\n\n" for title, text in sections.items())
 
     def _runtime(self, files: tuple[str, ...], used: set[str]) -> str:
         """The blocks that `used` names, in order. It gains the names that they use in turn."""
@@ -151,22 +169,3 @@ class Code:
 
 def _names(code: str) -> set[str]:
     return set(_NAME.findall(_COMMENT.sub("", code)))
-
-
-def _input_lines(model: Model) -> list[str]:
-    def span(limits: Range | None) -> str:
-        if limits is None:
-            return "not known"
-        return (
-            "any finite value"
-            if min(-limits[0], limits[1]) >= FLOAT32_MAX
-            else f"{limits[0]:.7g} to {limits[1]:.7g}"
-        )
-
-    rows = [("", "input", "unit", "accepted", "trained")]
-    rows += [
-        (f"x[{j}]", comment(item.name), comment(item.unit), span(item.accepted), span(item.trained))
-        for j, item in enumerate(model.inputs)
-    ]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

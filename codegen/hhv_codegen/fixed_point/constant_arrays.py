@@ -1,8 +1,8 @@
 """Constant arrays of the generated C."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,8 @@ from hhv_codegen.arrays import Ints
 
 # avr-gcc allows no array of 32,768 bytes; the rest is room for padding.
 MAX_TABLE_BYTES = 32_700
+# Nobody reads more real values than this in one table.
+MAX_NOTED_VALUES = 4000
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +24,8 @@ class ConstantArray:
     element_bytes: int
     values: Ints
     per_line: int
+    # Real values, each by the place of the first element that it explains.
+    notes: Mapping[int, str]
 
     @property
     def avr_bytes(self) -> int:
@@ -35,20 +39,34 @@ class ConstantArray:
     def byte_sum(self) -> int:
         return int(np.ascontiguousarray(self.values).view(np.uint8).sum())
 
-    def lines(self) -> Iterator[str]:
+    def passages(self) -> Iterator[tuple[str, list[str]]]:
+        """Each note, and the lines of the elements that it explains."""
         digits = 2 * self.element_bytes
         texts = [f"0x{value:0{digits}X}," for value in self.values.tolist()]
-        return (" ".join(texts[at : at + self.per_line]) for at in range(0, len(texts), self.per_line))
+        for start, stop in pairwise(sorted({0, *self.notes, len(texts)})):
+            starts = range(start, stop, self.per_line)
+            yield (
+                self.notes.get(start, ""),
+                [" ".join(texts[at : min(at + self.per_line, stop)]) for at in starts],
+            )
 
 
 def table(
-    name: str, purpose: str, values: ArrayLike, c_type: str = "uint8_t", element_bytes: int = 1
+    name: str,
+    purpose: str,
+    values: ArrayLike,
+    c_type: str = "uint8_t",
+    element_bytes: int = 1,
+    row_notes: Iterable[str] = (),
 ) -> ConstantArray:
     """A table of the values modulo the element's size. A matrix keeps short rows on lines of their own."""
     matrix = np.asarray(values, np.int64) % (1 << 8 * element_bytes)
+    row_length = matrix.shape[-1] if matrix.ndim > 1 else 1
     max_per_line = 96 // (2 * element_bytes + 4)
-    per_line = min(matrix.shape[-1], max_per_line) if matrix.ndim > 1 else max_per_line
-    return ConstantArray(name, purpose, c_type, element_bytes, matrix.ravel(), per_line)
+    per_line = min(row_length, max_per_line) if matrix.ndim > 1 else max_per_line
+    places = range(0, matrix.size, row_length) if matrix.size <= MAX_NOTED_VALUES else ()
+    notes = dict(zip(places, row_notes, strict=False))
+    return ConstantArray(name, purpose, c_type, element_bytes, matrix.ravel(), per_line, notes)
 
 
 def runs(*limited: tuple[ArrayLike, int]) -> Sequence[slice]:
@@ -71,3 +89,8 @@ def pack_bits(values: ArrayLike, widths: ArrayLike) -> Ints:
     fields, sizes = np.broadcast_arrays(np.asarray(values, "<u4"), np.asarray(widths))
     bits = np.unpackbits(np.ascontiguousarray(fields).view(np.uint8), bitorder="little").reshape(-1, 32)
     return np.packbits(bits[np.arange(32) < sizes.reshape(-1, 1)], bitorder="little").astype(np.int64)
+
+
+def bank_ranges(pieces: Iterable[Ints]) -> list[range]:
+    """Which rows of the whole matrix each of its banks holds."""
+    return [range(start, stop) for start, stop in pairwise([0, *accumulate(map(len, pieces))])]

@@ -11,6 +11,7 @@ import numpy as np
 
 from hhv_codegen.arrays import Floats, Ints, Singles
 from hhv_codegen.fixed_point.constant_arrays import ConstantArray, table
+from hhv_codegen.fixed_point.formulas import indexed, minus
 from hhv_codegen.fixed_point.numbers import Numbers
 from hhv_codegen.fixed_point.words import Signals, Width
 
@@ -49,14 +50,30 @@ class FixedInputs:
         return self.offsets if self.zoomed else self.offsets >> self.width.spare
 
     @property
+    def origins(self) -> Floats:
+        """The real value at which each word starts."""
+        return np.asarray(np.ldexp(-self.offsets.astype(float), -self.scales))
+
+    @property
+    def formulas(self) -> list[str]:
+        names, exponents = indexed("x", len(self.scales)), self.scales - self.width.spare
+        return [
+            f"{minus(name, origin)} * 2^{exponent}"
+            for name, origin, exponent in zip(names, self.origins, exponents, strict=True)
+        ]
+
+    @property
     def table(self) -> ConstantArray:
+        notes = [f"word = {formula}" for formula in self.formulas]
         if not self.offsets.any():
-            return table("input_formats", "For each input: its fixed-point exponent.", self.exponents)
+            return table(
+                "input_formats", "For each input: its fixed-point exponent.", self.exponents, row_notes=notes
+            )
         formats = np.column_stack([self.exponents, self.addends])
         purpose = "For each input: its fixed-point exponent and offset."
         if self.zoomed:
-            return table("input_formats", purpose, formats, "uint32_t", 4)
-        return self.width.table("input_formats", purpose, formats)
+            return table("input_formats", purpose, formats, "uint32_t", 4, notes)
+        return self.width.table("input_formats", purpose, formats, notes)
 
     @cached_property
     def signals(self) -> Signals:

@@ -1,10 +1,12 @@
 """Weighted sums of words: the one piece of arithmetic behind every smooth term."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from hhv_codegen.arrays import Floats, Ints
+from hhv_codegen.fixed_point.formulas import real, sum_of, summands
 from hhv_codegen.fixed_point.numbers import Numbers
 from hhv_codegen.fixed_point.words import FLOAT64_SLACK, ScaleTooFineError, Signals, Width, rounded
 
@@ -24,6 +26,9 @@ class Dense:
     # In real units: from rounding here, and that plus what the inputs brought.
     own_error: Floats
     error: Floats
+    # What `weights` and `biases` stand for.
+    real_weights: Floats
+    real_biases: Floats
 
     @property
     def rows(self) -> Ints:
@@ -34,6 +39,13 @@ class Dense:
     @property
     def products(self) -> int:
         return int(np.count_nonzero(self.weights))
+
+    def formula(self, row: int, names: Sequence[str]) -> str:
+        return sum_of(self.real_weights[row], names, self.real_biases[row])
+
+    def notes(self, row: int, names: Sequence[str]) -> list[str]:
+        """The real bias, and then each real weight with what it multiplies."""
+        return [f"constant {real(self.real_biases[row])}", *summands(self.real_weights[row], names)]
 
     @property
     def numbers(self) -> Numbers:
@@ -77,7 +89,14 @@ def lower_dense(weights: Floats, biases: Floats, signals: Signals, scales: Float
     magnitude = np.abs(biases) + (np.abs(signals.offset) + signals.step * signals.high) @ np.abs(weights)
     own_error = in_units / scales + FLOAT64_SLACK * magnitude
     return Dense(
-        width, unrolled, integers, integer_biases, own_error, own_error + signals.error @ np.abs(weights)
+        width,
+        unrolled,
+        integers,
+        integer_biases,
+        own_error,
+        own_error + signals.error @ np.abs(weights),
+        weights.T,
+        biases,
     )
 
 

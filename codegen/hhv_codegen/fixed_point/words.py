@@ -1,5 +1,6 @@
 """Unsigned fixed-point words, and what is known about the real values that they stand for."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,8 +42,10 @@ class Width:
         """The product of two fractions, as a word."""
         return self.product(a, b) >> self.spare
 
-    def table(self, name: str, purpose: str, values: ArrayLike) -> ConstantArray:
-        return table(name, purpose, values, "word_t", self.bits // 8)
+    def table(
+        self, name: str, purpose: str, values: ArrayLike, row_notes: Iterable[str] = ()
+    ) -> ConstantArray:
+        return table(name, purpose, values, "word_t", self.bits // 8, row_notes)
 
 
 WIDTHS = (Width(16), Width(24), Width(32))

@@ -172,7 +172,7 @@ def _lower_smooth(
 def _lay_out(leaves: IntegerLeaves, model: Model, layout: Layout, scale: int) -> Part:
     forest, common = (
         with_small_trees(leaves.forest),
-        (model.accepts_missing, scale - leaves.scale, leaves.error),
+        (model.accepts_missing, scale - leaves.scale, leaves.error, 2.0**-leaves.scale),
     )
     if layout.trees == "branches":
         return Branches(forest, *common, layout.unrolled)

@@ -43,6 +43,10 @@ class Part(Protocol):
         """Of its working values, on AVR."""
 
     @property
+    def summary(self) -> str:
+        """What it adds, as a phrase for the steps at the top of the C."""
+
+    @property
     def numbers(self) -> Numbers:
         """Every number that `run` depends on."""
 

@@ -10,6 +10,7 @@ import numpy as np
 from hhv_codegen.arrays import FLOAT32_MAX, Bools, Floats, Ints, Singles
 from hhv_codegen.fixed_point.constant_arrays import ConstantArray, table
 from hhv_codegen.fixed_point.float_bits import order_keys
+from hhv_codegen.fixed_point.formulas import indexed, real, span
 from hhv_codegen.fixed_point.inputs import FixedInputs, lower_inputs
 from hhv_codegen.fixed_point.numbers import Numbers
 from hhv_codegen.fixed_point.weighted_sums import Dense, finest_scales, lower_dense
@@ -30,6 +31,22 @@ class Sums:
     inputs: FixedInputs
     dense: Dense
     limits: Ints
+    # An integer sum stands for (the constraint's formula − centre) · scale.
+    centres: Floats
+    scales: Floats
+
+    @property
+    def real_limits(self) -> Floats:
+        """The limits as they are tested: a little outside the stated ones."""
+        real_limits = self.limits / self.scales[:, None] + self.centres[:, None]
+        return np.where(np.abs(self.limits) < _INT32_MAX, real_limits, np.copysign(np.inf, self.limits))
+
+    @property
+    def formulas(self) -> list[str]:
+        names = indexed("x", len(self.inputs.scales))
+        return [
+            f"({self.dense.formula(row, names)}) * {real(scale)}" for row, scale in enumerate(self.scales)
+        ]
 
     @property
     def numbers(self) -> Numbers:
@@ -40,9 +57,12 @@ class Sums:
 
     def tables(self, width: Width) -> list[ConstantArray]:
         rows = replace(self.dense, width=width, weights=self.dense.weights << width.bits - 16).rows
+        names = [f"rule {row + 1}" for row in range(len(rows))]
         return [
-            width.table("constraint_weights", "For each constraint: its bias, then its weights.", rows),
-            _limits_table("constraint_limits", "constraint's sum", self.limits),
+            width.table(
+                "constraint_weights", "For each rule: its bias, then its weights.", rows, self.formulas
+            ),
+            _limits_table("constraint_limits", "rule's sum", self.limits, names, self.real_limits),
         ]
 
 
@@ -59,7 +79,9 @@ class Guard:
 
     @property
     def table(self) -> ConstantArray:
-        return _limits_table("input_limits", "input, as order keys", self.keys)
+        return _limits_table(
+            "input_limits", "input, as order keys", self.keys, indexed("x", len(self.limits)), self.limits
+        )
 
     @property
     def numbers(self) -> Numbers:
@@ -104,7 +126,8 @@ def _lower_sums(constraints: tuple[Constraint, ...], input_limits: Singles) -> S
     # The limits move outwards by the rounding, so whatever is within the stated ones passes.
     slack = dense.error + np.abs(input_limits[:, :2]).max(axis=1) @ np.abs(weights) * 2.0**-24
     limits = (_limits(constraints) - centres[:, None] + slack[:, None] * _OUTWARDS) * scales[:, None]
-    return Sums(inputs, dense, np.rint(np.clip(limits + _OUTWARDS, -_INT32_MAX, _INT32_MAX)).astype(np.int64))
+    integer_limits = np.rint(np.clip(limits + _OUTWARDS, -_INT32_MAX, _INT32_MAX)).astype(np.int64)
+    return Sums(inputs, dense, integer_limits, centres, scales)
 
 
 def _outside(values: Singles | Ints, limits: Singles | Ints) -> tuple[Bools, Bools]:
@@ -112,8 +135,14 @@ def _outside(values: Singles | Ints, limits: Singles | Ints) -> tuple[Bools, Boo
     return (values < low) | (values > high), (values < trained_low) | (values > trained_high)
 
 
-def _limits_table(name: str, subject: str, limits: Ints) -> ConstantArray:
+def _limits_table(
+    name: str, subject: str, limits: Ints, names: list[str], real_limits: Floats | Singles
+) -> ConstantArray:
     purpose = (
         f"For each {subject}: where the accepted and the trained range start, then where they have ended."
     )
-    return table(name, purpose, limits[:, [0, 2, 3, 1]] + [0, 0, 1, 1], "uint32_t", 4)
+    notes = (
+        f"{row_name}: accepted {span(*row[:2])}, trained {span(*row[2:])}"
+        for row_name, row in zip(names, real_limits.tolist(), strict=True)
+    )
+    return table(name, purpose, limits[:, [0, 2, 3, 1]] + [0, 0, 1, 1], "uint32_t", 4, notes)

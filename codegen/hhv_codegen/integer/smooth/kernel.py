@@ -7,7 +7,8 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from hhv_codegen.arrays import Floats, Ints, Singles
-from hhv_codegen.fixed_point.constant_arrays import ConstantArray, banks
+from hhv_codegen.fixed_point.constant_arrays import ConstantArray, bank_ranges, banks
+from hhv_codegen.fixed_point.formulas import real, sum_of
 from hhv_codegen.fixed_point.numbers import Numbers
 from hhv_codegen.fixed_point.words import FLOAT64_SLACK, ScaleTooFineError, Signals, Width, rounded, shifted
 from hhv_codegen.integer.smooth.curve_tables import HALVING, Curve, fit_curve
@@ -40,6 +41,8 @@ class KernelRows:
     banks: list[tuple[int, Ints]]
     bias: int
     error: float
+    # What the integers stand for.
+    term: KernelSum
 
     @property
     def position_shift(self) -> int:
@@ -49,9 +52,16 @@ class KernelRows:
     @property
     def tables(self) -> list[ConstantArray]:
         purpose = "For each kernel: its centre, then the magnitude of its weight."
+        term, pieces = self.term, [rows for _, rows in self.banks]
+        order = np.concatenate([np.flatnonzero(term.weights > 0), np.flatnonzero(term.weights < 0)])
+
+        def note(row: int) -> str:
+            centre = ", ".join(map(real, term.centres[order[row]]))
+            return f"centre ({centre}), weight {real(term.weights[order[row]])}"
+
         rows = [
-            self.curve.width.table(f"{self.label}_rows{n}", purpose, rows)
-            for n, (_, rows) in enumerate(self.banks)
+            self.curve.width.table(f"{self.label}_rows{n}", purpose, piece, map(note, kernels))
+            for n, (piece, kernels) in enumerate(zip(pieces, bank_ranges(pieces), strict=True))
         ]
         return [self.curve.table(f"{self.label}_curve"), *rows]
 
@@ -62,6 +72,12 @@ class KernelRows:
     @property
     def code_bytes(self) -> float:
         return 400 + 30 * len(self.banks) + (240 if self.unrolled else 70) * len(self.gains)
+
+    @property
+    def summary(self) -> str:
+        gaps = [f"(x[{j}] - centre[{j}])^2" for j in range(len(self.gains))]
+        count = np.count_nonzero(self.term.weights)
+        return f"{count} kernels, each weight * exp({sum_of(-self.term.gammas, gaps)}), and {real(self.term.intercept)}"
 
     @property
     def numbers(self) -> Numbers:
@@ -148,6 +164,7 @@ def lower_kernel(term: KernelSum, spec: PartSpec) -> KernelRows:
         ],
         bias=round(term.intercept * 2.0**spec.scale),
         error=float(error + from_curve),
+        term=term,
     )
 
 

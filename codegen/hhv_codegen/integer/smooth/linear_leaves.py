@@ -8,13 +8,14 @@ import numpy as np
 
 from hhv_codegen.arrays import Floats, Ints, Singles
 from hhv_codegen.c_literals import int32_literal
-from hhv_codegen.fixed_point.constant_arrays import ConstantArray, banks
+from hhv_codegen.fixed_point.constant_arrays import ConstantArray, bank_ranges, banks
 from hhv_codegen.fixed_point.float_bits import order_keys
+from hhv_codegen.fixed_point.formulas import exact, indexed
 from hhv_codegen.fixed_point.numbers import Numbers
 from hhv_codegen.fixed_point.weighted_sums import Dense, lower_dense
 from hhv_codegen.fixed_point.words import affine_span
 from hhv_codegen.integer.smooth.part_spec import PartSpec
-from hhv_codegen.integer.trees.base import split_numbers
+from hhv_codegen.integer.trees.base import split_numbers, tree_count
 from hhv_codegen.integer.trees.nested_ifs import nested_ifs
 from hhv_codegen.integer.trees.rearrange import first_leaves, in_preorder
 from hhv_codegen.model.terms import LEAF, Forest
@@ -34,8 +35,10 @@ class LinearLeaves:
         width = self.dense.width
         pieces = banks(self.dense.rows, width.bits // 8)
         return [
-            width.table(f"{self.label}_rows{n}", "For each leaf: its bias and weights.", rows)
-            for n, rows in enumerate(pieces)
+            width.table(
+                f"{self.label}_rows{n}", "For each leaf: its bias and weights.", rows, map(self._line, leaves)
+            )
+            for n, (rows, leaves) in enumerate(zip(pieces, bank_ranges(pieces), strict=True))
         ]
 
     @property
@@ -56,12 +59,19 @@ class LinearLeaves:
 
         def pick(leaves: list[int]) -> str:
             bank, place = divmod(int(rows[leaves[0]]) * columns, len(tables[0].values))
-            return f"row = START({tables[bank].name}) + {place} * sizeof(word_t);"
+            return (
+                f"row = START({tables[bank].name}) + {place} * sizeof(word_t); /* leaf {rows[leaves[0]]} */"
+            )
 
         def goes_left(node: int) -> str:
-            return f"key{self.forest.feature[node]} <= {int32_literal(keys[node])}"
+            j, threshold = self.forest.feature[node], exact(self.forest.threshold[node])
+            return f"key{j} <= {int32_literal(keys[node])} /* x[{j}] <= {threshold} */"
 
         return nested_ifs(self.forest, [[root] for root in self.forest.roots.tolist()], goes_left, pick)
+
+    @property
+    def summary(self) -> str:
+        return f"the linear formula at the leaf that the inputs reach in {tree_count(self.forest)}"
 
     @property
     def numbers(self) -> Numbers:
@@ -70,6 +80,9 @@ class LinearLeaves:
     def run(self, x: Singles, words: Ints) -> Ints:
         reached = self._rows[self.forest.leaves(x.astype(np.float64))]
         return np.asarray(np.take_along_axis(self.dense.run(words), reached, axis=1).sum(axis=1))
+
+    def _line(self, leaf: int) -> str:
+        return f"leaf {leaf}: {self.dense.formula(leaf, indexed('x', self.dense.weights.shape[1]))}"
 
     @property
     def _rows(self) -> Ints:

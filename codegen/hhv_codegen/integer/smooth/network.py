@@ -2,13 +2,15 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
 from msgspec.structs import replace
 
 from hhv_codegen.arrays import Floats, Ints, Singles
-from hhv_codegen.fixed_point.constant_arrays import ConstantArray, banks
+from hhv_codegen.fixed_point.constant_arrays import ConstantArray, bank_ranges, banks
+from hhv_codegen.fixed_point.formulas import indexed
 from hhv_codegen.fixed_point.numbers import Numbers
 from hhv_codegen.fixed_point.weighted_sums import Dense, finest_scales, lower_dense
 from hhv_codegen.fixed_point.words import Signals, affine_span, shifted
@@ -52,19 +54,37 @@ class NetworkSum:
     def error(self) -> float:
         return float(self.output.error[0])
 
+    def neuron(self, depth: int, k: int) -> str:
+        """Its formula in real values. Logistic neurons have been rewritten as tanh."""
+        total = self.layers[depth].dense.formula(k, self.names_into(depth))
+        return f"layer{depth}[{k}] = tanh({total})" if self.curve else f"layer{depth}[{k}] = max(0, {total})"
+
+    def names_into(self, depth: int) -> list[str]:
+        dense = self.layers[depth].dense if depth < len(self.layers) else self.output
+        return indexed(f"layer{depth - 1}" if depth else "x", dense.weights.shape[1])
+
+    @property
+    def output_notes(self) -> list[str]:
+        return self.output.notes(0, self.names_into(len(self.layers)))
+
     @property
     def tables(self) -> list[ConstantArray]:
         tables = [self.curve.table(f"{self.label}_curve")] if self.curve else []
         if not self.output.unrolled:
             width = self.output.width
             for depth, layer in enumerate(self.layers):
-                purpose = f"For each neuron: its bias and weights{', then its shift' if layer.shifts.any() else ''}."
-                tables += [
-                    width.table(f"{self.label}_layer{depth}_{n}", purpose, rows)
-                    for n, rows in enumerate(layer.banks)
-                ]
+                shift = ", then its shift" if layer.shifts.any() else ""
+                purpose = f"For each neuron: its bias and weights{shift}."
+                for n, (rows, neurons) in enumerate(zip(layer.banks, bank_ranges(layer.banks), strict=True)):
+                    notes = map(partial(self.neuron, depth), neurons)
+                    tables.append(width.table(f"{self.label}_layer{depth}_{n}", purpose, rows, notes))
             tables.append(
-                width.table(f"{self.label}_output", "The output's bias and weights.", self.output.rows)
+                width.table(
+                    f"{self.label}_output",
+                    "The output's bias and weights.",
+                    self.output.rows.T,
+                    self.output_notes,
+                )
             )
         return tables
 
@@ -80,6 +100,11 @@ class NetworkSum:
         return {16: 24, 24: 90, 32: 50}[self.output.width.bits] * products + 40 * sum(
             len(layer.shifts) for layer in self.layers
         )
+
+    @property
+    def summary(self) -> str:
+        sizes = [len(self.names_into(depth)) for depth in range(len(self.layers) + 1)]
+        return f"a {'-'.join(map(str, sizes))}-1 network of {'tanh' if self.curve else 'ReLU'} neurons"
 
     @property
     def numbers(self) -> Numbers:

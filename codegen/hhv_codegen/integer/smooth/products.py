@@ -11,6 +11,7 @@ import numpy as np
 
 from hhv_codegen.arrays import Floats, Ints, Singles
 from hhv_codegen.fixed_point.constant_arrays import ConstantArray, table
+from hhv_codegen.fixed_point.formulas import minus, real, sum_of, summands
 from hhv_codegen.fixed_point.inputs import FixedInputs
 from hhv_codegen.fixed_point.numbers import Numbers
 from hhv_codegen.fixed_point.weighted_sums import Dense, lower_dense
@@ -48,6 +49,8 @@ class ProductSum:
     hinges: list[Hinge]
     pairs: list[tuple[int, int]]
     dense: Dense
+    # In real values: the constant, and then each feature with its weight.
+    notes: list[str]
 
     @property
     def error(self) -> float:
@@ -62,7 +65,7 @@ class ProductSum:
         if self.dense.unrolled:
             return []
         weights = self.dense.width.table(
-            f"{self.label}_weights", "The bias, then each feature's weight.", self.dense.rows
+            f"{self.label}_weights", "The bias, then each feature's weight.", self.dense.rows.T, self.notes
         )
         index_bytes = 1 if self.dense.weights.size < 256 else 2
         purpose = "The two features that each further one is the product of."
@@ -81,6 +84,13 @@ class ProductSum:
         if self.dense.unrolled:
             return each * (self.dense.products + len(self.pairs) + len(self.hinges))
         return 40 + each * len(self.hinges) + 150 * bool(self.pairs)
+
+    @property
+    def summary(self) -> str:
+        kinds = {"inputs": True, "hinges": self.hinges, "products": self.pairs}
+        return (
+            f"a constant and a weighted sum of {' and '.join(kind for kind, used in kinds.items() if used)}"
+        )
 
     @property
     def numbers(self) -> Numbers:
@@ -110,7 +120,7 @@ def lower_products(terms: Sequence[ProductTerm], spec: PartSpec) -> ProductSum:
     inputs = spec.inputs
     signals, width = inputs.signals, inputs.width
     one = 2.0**width.bits
-    weights = _expanded(terms, inputs)
+    weights = _expanded(terms, inputs, signals.offset, signals.step * one)
     bias = weights.pop((), 0.0)
 
     # Each feature's highest word, and its error in units of the word.
@@ -150,7 +160,24 @@ def lower_products(terms: Sequence[ProductTerm], spec: PartSpec) -> ProductSum:
         _MAX_UNROLLED_PRODUCTS[width.bits] if spec.unrolled else _FEW_PRODUCTS
     )
     dense = lower_dense(column, np.array([bias]), features, np.array([2.0**spec.scale]), unrolled)
-    return ProductSum(spec.label, hinges, pairs, dense)
+    return ProductSum(spec.label, hinges, pairs, dense, _notes(terms, inputs, list(index)))
+
+
+def _notes(
+    terms: Sequence[ProductTerm], inputs: FixedInputs, features: list[tuple[Factor, ...]]
+) -> list[str]:
+    origins = inputs.origins
+    weights = _expanded(terms, inputs, origins, np.ones(len(origins)))
+
+    def written(factor: Factor) -> str:
+        j, sign, knot = factor
+        if not sign:
+            return minus(f"x[{j}]", origins[j])
+        return f"max(0, {sum_of([sign], [f'x[{j}]'], -sign * knot)})"
+
+    names = [" * ".join(map(written, factors)) for factors in features]
+    real_weights = [weights.get(factors, 0.0) for factors in features]
+    return [f"constant {real(weights.get((), 0.0))}", *summands(real_weights, names)]
 
 
 def _products(terms: Sequence[ProductTerm]) -> Iterator[tuple[float, list[Factor]]]:
@@ -172,23 +199,26 @@ def _products(terms: Sequence[ProductTerm]) -> Iterator[tuple[float, list[Factor
             yield term.weights[k], factors
 
 
-def _expanded(terms: Sequence[ProductTerm], inputs: FixedInputs) -> dict[tuple[Factor, ...], float]:
-    """The terms as weights on products of unsigned fractions of a word."""
+def _expanded(
+    terms: Sequence[ProductTerm], inputs: FixedInputs, origins: Floats, units: Floats
+) -> dict[tuple[Factor, ...], float]:
+    """The terms as weights on products of hinges and of (x − origin), each measured in its input's unit."""
     weights: dict[tuple[Factor, ...], float] = defaultdict(float)
     for weight, factors in _products(terms):
-        for choice in product(*(_as_fractions(factor, inputs) for factor in factors)):
+        for choice in product(*(_as_fractions(factor, inputs, origins, units) for factor in factors)):
             key = tuple(sorted(fraction for _, fraction in choice if fraction))
             weights[key] += weight * math.prod(coefficient for coefficient, _ in choice)
     return {key: weight for key, weight in weights.items() if weight}
 
 
-def _as_fractions(factor: Factor, inputs: FixedInputs) -> list[tuple[float, Factor | None]]:
+def _as_fractions(
+    factor: Factor, inputs: FixedInputs, origins: Floats, units: Floats
+) -> list[tuple[float, Factor | None]]:
     j, sign, knot = factor
-    full_scale = inputs.signals.step[j] * 2.0**inputs.width.bits
     if sign and inputs.low[j] < knot < inputs.high[j]:
-        return [(full_scale, factor)]
+        return [(units[j], factor)]
     # A hinge whose knot is outside the accepted range is a line or nothing.
     if sign and (knot <= inputs.low[j]) != (sign > 0):
         return []
     slope = sign or 1
-    return [(slope * (inputs.signals.offset[j] - knot), None), (slope * full_scale, Factor(j, 0, 0.0))]
+    return [(slope * (origins[j] - knot), None), (slope * units[j], Factor(j, 0, 0.0))]

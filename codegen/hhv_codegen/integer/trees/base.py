@@ -22,6 +22,8 @@ class Walk:
     # How far left the sum of the leaves moves to reach the total's scale.
     shift: int
     error: float
+    # The real value of a leaf's unit.
+    leaf_step: float
 
     @cached_property
     def grid(self) -> ThresholdGrid:
@@ -40,6 +42,10 @@ class Walk:
         return (max(self.grid.inputs) + 1) * np.min_scalar_type(self.grid.counts.max()).itemsize
 
     @property
+    def summary(self) -> str:
+        return f"the leaf that the inputs reach in {tree_count(self.forest)}: the model's, rearranged"
+
+    @property
     def numbers(self) -> Numbers:
         forest = self.forest
         is_leaf = forest.feature == LEAF
@@ -54,3 +60,7 @@ class Walk:
 def split_numbers(forest: Forest) -> Numbers:
     thresholds = order_keys(forest.threshold[forest.feature != LEAF])
     return forest.roots, forest.feature, forest.left, forest.right, thresholds
+
+
+def tree_count(forest: Forest) -> str:
+    return "one tree" if len(forest.roots) == 1 else f"each of {len(forest.roots)} trees"

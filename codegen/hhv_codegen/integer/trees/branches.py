@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from hhv_codegen.arrays import Floats, Ints
 from hhv_codegen.fixed_point.constant_arrays import ConstantArray, runs
+from hhv_codegen.fixed_point.formulas import exact, real
 from hhv_codegen.integer.trees.base import Walk
 from hhv_codegen.integer.trees.branch_likelihood import visits
 from hhv_codegen.integer.trees.nested_ifs import nested_ifs
@@ -136,14 +137,22 @@ class Branches(Walk):
             (leaf_ranges(forest)[1] > _GROUP_LIMIT)[trees].tolist(),
         )
         values = (forest.value - self._usual_leaves[trees]).astype(np.int64).tolist()
+        thresholds = [list(map(exact, on_axis)) for on_axis in self.grid.thresholds]
 
         def goes_first(node: int) -> str:
             rank = self.ranks[axes[node]]
             cast = f"(u{rank.c_type})" if rank.signed and not missing_left[node] else ""
-            return f"{cast}rank{rank.input} {'>' if swapped[node] else '<='} {indexes[node]}"
+            test, threshold = ">" if swapped[node] else "<=", thresholds[axes[node]][indexes[node]]
+            # Where NaN is accepted, it takes the side of the highest values unless it goes left.
+            missing = " or NaN" if self.accepts_missing and missing_left[node] != swapped[node] else ""
+            return f"{cast}rank{rank.input} {test} {indexes[node]} /* x[{rank.input}] {test} {threshold}{missing} */"
 
         def add(leaves: list[int]) -> str:
             value, total = sum(values[leaf] for leaf in leaves), "sum" if wide[leaves[0]] else "group"
-            return f"{total} {'-' if value < 0 else '+'}= {abs(value)}u;" if value else ";"
+            return (
+                f"{total} {'-' if value < 0 else '+'}= {abs(value)}u; /* {real(value * self.leaf_step)} */"
+                if value
+                else ";"
+            )
 
         return nested_ifs(replace(forest, left=left, right=right), groups, goes_first, add, "SETTLE(group);")

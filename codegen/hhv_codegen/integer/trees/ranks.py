@@ -1,13 +1,23 @@
 """Finding each input's rank among its thresholds: by branching code, or by a search in compact tables."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from hhv_codegen.arrays import Floats, Ints
 from hhv_codegen.c_literals import int32_literal
-from hhv_codegen.fixed_point.constant_arrays import MAX_TABLE_BYTES, ConstantArray, pack_bits, runs, table
+from hhv_codegen.fixed_point.constant_arrays import (
+    MAX_NOTED_VALUES,
+    MAX_TABLE_BYTES,
+    ConstantArray,
+    bank_ranges,
+    pack_bits,
+    runs,
+    table,
+)
 from hhv_codegen.fixed_point.float_bits import order_keys
+from hhv_codegen.fixed_point.formulas import exact
 from hhv_codegen.integer.trees.nested_ifs import with_leeway
 from hhv_codegen.integer.trees.threshold_grid import ThresholdGrid
 
@@ -20,19 +30,27 @@ def input_index_bytes(grid: ThresholdGrid) -> int:
 
 def threshold_tables(grid: ThresholdGrid) -> list[ConstantArray]:
     """An input's thresholds that share a top byte form a group, so each takes three bytes and stays exact."""
-    lists = []
+    lists, listed = [], []
     for j, thresholds in zip(grid.inputs, grid.thresholds, strict=True):
         groups = list(_groups(thresholds))
         start = pack_bits([j + 1], 8 * input_index_bytes(grid))
         for run in runs(([len(group) for group in groups], MAX_TABLE_BYTES)):
             lists.append(np.concatenate([start, *groups[run], [0]]))
+            listed.append((j, thresholds))
     purpose = (
         "For each input: its number from 1, then groups of a count, a top byte and each key's rest. 0 ends."
     )
     banks, end = runs(([len(item) for item in lists], MAX_TABLE_BYTES)), [0] * input_index_bytes(grid)
-    return [
-        table(f"thresholds{n}", purpose, np.concatenate([*lists[bank], end])) for n, bank in enumerate(banks)
-    ]
+    tables = []
+    for n, bank in enumerate(banks):
+        notes = {}
+        if grid.counts.sum() <= MAX_NOTED_VALUES:
+            for places, (j, thresholds) in zip(bank_ranges(lists[bank]), listed[bank], strict=True):
+                notes[places.start] = f"x[{j}]: {', '.join(map(exact, thresholds))}"
+        tables.append(
+            replace(table(f"thresholds{n}", purpose, np.concatenate([*lists[bank], end])), notes=notes)
+        )
+    return tables
 
 
 def _groups(thresholds: Floats) -> Iterator[Ints]:
@@ -52,7 +70,7 @@ def search_lines(thresholds: Floats, found: Callable[[int], str]) -> Iterator[st
             yield indent + found(low)
             return
         middle = (low + high) // 2
-        yield f"{indent}if (key <= {int32_literal(keys[middle])}) {{"
+        yield f"{indent}if (key <= {int32_literal(keys[middle])} /* {exact(thresholds[middle])} */) {{"
         yield from between(low, middle, indent + "  ")
         yield indent + "} else {"
         yield from between(middle + 1, high, indent + "  ")
