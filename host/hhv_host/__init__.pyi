@@ -1,2 +1,10 @@
+from .api.build_image import build_image as build_image
+from .api.demo import demo as demo
+from .api.doctor import doctor as doctor
 from .api.export import export as export
+from .api.flash import flash as flash
+from .api.log import log as log
+from .api.offset import offset as offset
+from .api.sim import sim as sim
+from .api.verify import verify as verify
 from .serial_protocol.device import Device as Device

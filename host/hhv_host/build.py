@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from hhv_codegen.boards import Board, find_board
 from hhv_codegen.compiler.choose_layout import Compiled, Options, compile_models
@@ -12,7 +13,7 @@ from hhv_codegen.errors import BudgetError
 from hhv_codegen.model.model import Model
 from hhv_host.apps import DEFAULT_APP, find_application
 from hhv_host.boards import find_support
-from hhv_host.image_sources import c_names, firmware_sources, folder_sources, registry_bytes
+from hhv_host.image_sources import c_names, device_name, firmware_sources, folder_sources, registry_bytes
 from hhv_host.toolchain.base import ELF
 from hhv_host.toolchain.run_and_cache import cached
 
@@ -24,15 +25,31 @@ class Firmware:
     compiled: list[Compiled]
     sources: Mapping[str, str] = dataclasses.field(repr=False)
     image: Path
+    elf: Path
     flash_bytes: int
     # Static RAM: the stack comes on top.
     ram_bytes: int
     # An upper limit. It is worked out for AVR, where RAM is short.
     stack_bytes: int | None
 
-    @property
-    def elf(self) -> Path:
-        return self.image.with_name(ELF)
+    def summary(self) -> dict[str, Any]:
+        return {
+            "board": self.board.name,
+            "app": self.app,
+            "image": str(self.image),
+            "flash_bytes": self.flash_bytes,
+            "ram_bytes": self.ram_bytes,
+            "stack_bytes": self.stack_bytes,
+            "models": {
+                device_name(item): {
+                    "model_id": item.model.id,
+                    "program_id": item.program_id,
+                    "max_error": item.max_error,
+                    "flash_bytes": item.flash_bytes,
+                }
+                for item in self.compiled
+            },
+        }
 
 
 def compile_for_firmware(
@@ -71,7 +88,9 @@ def build_firmware(
                 f"The firmware needs {needed:,} bytes of {memory}, and the {board} has {available:,}. "
                 "Use fewer or smaller models, --optimize size, or a larger board."
             )
-    return Firmware(hardware, app, compiled, sources, image, flash_bytes, ram_bytes, stack_bytes)
+    return Firmware(
+        hardware, app, compiled, sources, image, image.with_name(ELF), flash_bytes, ram_bytes, stack_bytes
+    )
 
 
 def image_of(sources: Mapping[str, str], board: str, app: str) -> Path:

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol, get_args
 
 from hhv_codegen.arrays import Singles
+from hhv_codegen.errors import InputError
 
 Parity = Literal["none", "even", "odd"]
+PARITIES = get_args(Parity)
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,14 @@ class LineSettings:
     baud: int | None = None
     parity: Parity | None = None
     unit: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.baud is not None and self.baud < 1:
+            raise InputError(f"A baud rate is a positive number, not {self.baud}.")
+        if self.parity not in (None, *PARITIES):
+            raise InputError(f"The parity is one of {', '.join(PARITIES)}, not {self.parity!r}.")
+        if self.unit is not None and not 1 <= self.unit <= 247:
+            raise InputError(f"A Modbus unit address is 1 to 247, not {self.unit}.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,8 +9,10 @@ from hhv_codegen.boards import SMALLEST_FIRST
 from hhv_codegen.errors import BudgetError, DeviceError
 from hhv_codegen.integer.program import Answers
 from hhv_codegen.model.model import Model
-from hhv_host.apps import APPLICATIONS, DEFAULT_APP, find_application
+from hhv_host.apps import APPLICATIONS, APPS_WITH_LINE_SETTINGS, DEFAULT_APP, find_application
+from hhv_host.build import build_firmware
 from hhv_host.client import Client, LineSettings
+from hhv_host.virtual import require_simulator, start_board, why_unavailable
 from hhv_host.wire.ask_rows import find_model, poll
 from hhv_host.wire.serial_ports import find_port
 
@@ -28,7 +30,7 @@ def connect(
     """A client for the device on `port`. The port "sim" starts a virtual `board` that holds `models`."""
     settings = settings or LineSettings()
     if app is None and (settings.unit is not None or settings.parity is not None):
-        app = next(name for name, row in APPLICATIONS.items() if row.protocol.has_line_settings)
+        app = APPS_WITH_LINE_SETTINGS[0]
     with ExitStack() as stack:
         if port == SIMULATED:
             app = app or DEFAULT_APP
@@ -59,9 +61,6 @@ def _open(port: str, app: str | None, settings: LineSettings) -> Client:
 @contextmanager
 def _simulated(models: Mapping[str, Model], app: str, board: str | None) -> Iterator[str]:
     """The port of the chosen virtual board, or of the smallest one that runs here and holds the models."""
-    from hhv_host.build import build_firmware
-    from hhv_host.virtual import require_simulator, start_board, why_unavailable
-
     by_size = [each.name for each in SMALLEST_FIRST]
     # Where none runs, the smallest says what it lacks.
     usable = [board] if board else [name for name in by_size if not why_unavailable(name)] or by_size[:1]

@@ -12,7 +12,8 @@ from hhv_host.image_sources import device_name
 from hhv_host.serial_protocol.exchange import BAUD
 from hhv_host.simulators.native_and_qemu import load
 from hhv_host.toolchain.platformio_project import PlatformIO
-from hhv_host.verification.compare import Verification, verify_device
+from hhv_host.verification.compare import verify_device
+from hhv_host.verification.record import Verification
 from hhv_host.virtual import require_simulator
 from hhv_host.wire.retry import retry
 from hhv_host.wire.serial_ports import PortError, open_port

@@ -71,7 +71,7 @@ def rebuilt(firmware, changes):
     sources = {**firmware.sources, **changes}
     assert sources != firmware.sources
     image = image_of(sources, firmware.board.name, firmware.app)
-    return dataclasses.replace(firmware, sources=sources, image=image)
+    return dataclasses.replace(firmware, sources=sources, image=image, elf=image.with_name(firmware.elf.name))
 
 
 def with_flipped_bit(firmware, folder, find_address):

@@ -22,7 +22,7 @@ COMMANDS = {
     "sim": "Run a virtual board.",
     "log": "Download a meter's stored readings.",
     "offset": "Show or set a meter's site offset.",
-    "doctor": "List the tools and ports found.",
+    "doctor": "Try the toolchains and virtual boards, and list the ports.",
 }
 
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import click
 
-from hhv_codegen.model_file import save_model
-from hhv_host.cli.shared.command import Outcome, command, say
+import hhv_host
+from hhv_host.api.demo import Demo
+from hhv_host.cli.shared.command import Outcome, command
 from hhv_host.cli.shared.device_text import columns, verdict_line
-from hhv_host.demo import Demo, run_demo
 from hhv_trainer.text.phrases import bound_text
 from hhv_trainer.text.progress import progress_bar
 
@@ -19,41 +19,11 @@ from hhv_trainer.text.progress import progress_bar
 def demo(output: Path | None) -> Outcome:
     """It needs no hardware and no network. Without the simulator it goes as far as it can."""
     with progress_bar():
-        result = run_demo(say)
-    if output:
-        for (name, model), compiled in zip(result.models.items(), result.compiled, strict=True):
-            save_model(model, output / f"{name}.json")
-            compiled.write(output)
-    firmware = result.firmware
-    rows = _rows(result)
-    passed = all(item.passed for item in result.verifications)
-    data = {
-        "passed": passed if firmware else None,
-        "board": firmware and firmware.board.name,
-        "flash_bytes": firmware and firmware.flash_bytes,
-        "ram_bytes": firmware and firmware.ram_bytes,
-        "missing": result.missing,
-        "models": rows,
-    }
-    return Outcome(data, "\n\n".join([_table(rows), _conclusion(result)]), passed)
-
-
-def _rows(result: Demo) -> dict[str, dict[str, Any]]:
-    rows = {
-        name: {
-            "unit": model.target.unit,
-            "basis": model.target.basis,
-            "rmse": model.metrics["rmse"],
-            "bound": compiled.max_error,
-            "flash_bytes": compiled.flash_bytes,
-            "stack_bytes": compiled.stack_bytes,
-        }
-        for (name, model), compiled in zip(result.models.items(), result.compiled, strict=True)
-    }
-    for row, verification in zip(rows.values(), result.verifications, strict=False):
-        row |= {key: verification.record[key] for key in ("passed", "rows", "mismatches", "max_error")}
-        row["microseconds"] = (verification.record["microseconds"] or {}).get("median")
-    return rows
+        result = hhv_host.demo(output=output)
+    data = result.summary()
+    return Outcome(
+        data, "\n\n".join([_table(data["models"]), _conclusion(result)]), result.passed is not False
+    )
 
 
 def _table(rows: dict[str, dict[str, Any]]) -> str:
@@ -77,7 +47,7 @@ def _table(rows: dict[str, dict[str, Any]]) -> str:
 
 
 def _conclusion(result: Demo) -> str:
-    lines = [verdict_line(item.record) for item in result.verifications if not item.passed]
+    lines = [verdict_line(item) for item in result.verifications if not item.passed]
     if (firmware := result.firmware) is None:
         lines.append("The models were trained and compiled, but no board ran them.")
     elif not lines:

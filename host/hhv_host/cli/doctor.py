@@ -1,41 +1,50 @@
-import platform
-import shutil
-from importlib.metadata import version
+import textwrap
 
-from hhv_host.boards import SUPPORT
+import hhv_host
+from hhv_host.api.doctor import MODEL, Trial
 from hhv_host.cli.shared.command import Outcome, command
 from hhv_host.cli.shared.device_text import columns
-from hhv_host.toolchain.run_and_cache import cache_folder
-from hhv_host.virtual import VIRTUAL_BOARDS, why_unavailable
-from hhv_host.wire.serial_ports import usb_ports
+from hhv_host.virtual import VIRTUAL_BOARDS
+
+_TOOLCHAIN = {"system": "the system's, offline", "platformio": "PlatformIO's"}
+_IMAGE = {True: "built", False: "FAILED", None: "not tried"}
+_VIRTUAL_BOARD = {True: "ready", False: "FAILED", None: "not tried"}
 
 
 @command
 def doctor() -> Outcome:
-    """It opens no port, so it resets no board."""
-    versions = {"hhvkit": version("hhvkit"), "python": platform.python_version()}
-    versions["platformio"] = version("platformio")
-    parts = [part for row in SUPPORT.values() for part in (row.toolchain, row.simulator) if part]
-    tools = {need: shutil.which(need) for part in parts for need in part.needs() if isinstance(need, str)}
-    toolchains = {
-        board: "platformio" if row.toolchain.downloads() else "system" for board, row in SUPPORT.items()
-    }
-    missing = {board: why_unavailable(board) for board in VIRTUAL_BOARDS}
-    ports = {port.device: port.description for port in usb_ports()}
-    data = {
-        "versions": versions,
-        "cache": str(cache_folder()),
-        "tools": tools,
-        "toolchains": toolchains,
-        "virtual_boards": {board: {"ready": not why, "missing": why} for board, why in missing.items()},
-        "ports": ports,
-    }
-    source = {"system": "the system's, offline", "platformio": "PlatformIO downloads it"}
-    boards = [(board, source[toolchains[board]], missing.get(board, "none") or "ready") for board in SUPPORT]
-    sections = [
-        columns([*versions.items(), ("cache", str(cache_folder()))]),
-        columns([("tool", "path"), *((tool, path or "not found") for tool, path in tools.items())]),
-        columns([("board", "toolchain", "virtual board"), *boards]),
-        columns([("port", "description"), *ports.items()]) if ports else "No USB serial port is attached.",
+    """It builds an image for each board and has each virtual board answer. It uses no network, and opens no
+    real port, so it resets no board.
+    """
+    found = hhv_host.doctor()
+    boards = [
+        (
+            name,
+            _TOOLCHAIN[found.toolchains[name]],
+            _IMAGE[trial.built],
+            _VIRTUAL_BOARD[trial.answered] if name in VIRTUAL_BOARDS else "none",
+        )
+        for name, trial in found.boards.items()
     ]
-    return Outcome(data, "\n\n".join(sections))
+    ports = columns([("port", "description"), *found.ports.items()])
+    sections = [
+        columns([*found.versions.items(), ("cache", str(found.cache))]),
+        columns([("tool", "path"), *((tool, path or "not found") for tool, path in found.tools.items())]),
+        columns([("board", "toolchain", "image", "virtual board"), *boards]),
+        _reasons(found.boards),
+        ports if found.ports else "No USB serial port is attached.",
+        f"The image is the serial application with {MODEL}. Not tried: the other applications, an upload, "
+        "and any real port.",
+    ]
+    return Outcome(found.summary(), "\n\n".join(filter(None, sections)))
+
+
+def _reasons(trials: dict[str, Trial]) -> str:
+    boards_by_reason: dict[str, list[str]] = {}
+    for name, trial in trials.items():
+        if trial.why:
+            boards_by_reason.setdefault(trial.why, []).append(name)
+    return "\n".join(
+        f"{', '.join(names)}: {textwrap.indent(why, '  ').lstrip()}"
+        for why, names in boards_by_reason.items()
+    )

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from hhv_codegen.arrays import Singles
-from hhv_codegen.errors import DeviceError, InputError
+from hhv_codegen.errors import DeviceError
 from hhv_codegen.model.status import Status
 from hhv_host.client import Answer, Description, DeviceModel, LineSettings
 from hhv_host.modbus.rtu import Master, NoReplyError, RefusedError
@@ -107,8 +107,6 @@ class ModbusClient:
 def connect_modbus(port: str, settings: LineSettings) -> ModbusClient:
     """Other devices may share the bus, so nothing is written to one that lacks the signature."""
     unit = 1 if settings.unit is None else settings.unit
-    if not 1 <= unit <= 247:
-        raise InputError(f"A Modbus unit address is 1 to 247, not {unit}.")
     baud, parity = settings.baud or 19200, settings.parity or "even"
     client = ModbusClient(Master(open_port(port, baud, parity), unit))
     try:

@@ -1,9 +1,6 @@
 """Holding a device to a model: its id, the twin's bits, the reference's bound and the lab's values."""
 
-from dataclasses import dataclass
-from datetime import UTC, datetime
-from importlib.metadata import version
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,11 +12,12 @@ from hhv_codegen.integer.program import Answers
 from hhv_codegen.model.model import Model
 from hhv_codegen.model.status import Status
 from hhv_host.client import Client, Description, DeviceModel
+from hhv_host.verification.record import DeviceFacts, LabErrors, Points, Timing, Verification
 from hhv_host.wire.ask_rows import holdings, poll
 from hhv_trainer.evaluation.metrics import score
 
 # About half a minute at 115200 baud.
-MOST_DEFAULT_VECTORS = 5000
+MAX_DEFAULT_VECTORS = 5000
 # Another release may round a sum of inputs differently, by up to this share of its accepted range.
 _CONSTRAINT_SLACK = 1e-3
 
@@ -29,9 +27,11 @@ class UserRows:
     """Rows of the user's own, on the model's basis, with their lab values where there are any."""
 
     x: Floats
-    lab: Floats | None = None
-    file: str = ""
-    max_rmse: float | None = None
+    lab: Floats | None
+    # The rows that count in a statistic, as they do for `check`.
+    counted: Bools
+    file: str
+    max_rmse: float | None
 
     def __post_init__(self) -> None:
         if self.max_rmse is not None and (self.lab is None or np.isnan(self.lab).all()):
@@ -41,22 +41,10 @@ class UserRows:
             )
 
 
-@dataclass(frozen=True)
-class Verification:
-    # The result as plain data: what `hhv verify --json` prints, and what the report is made from.
-    record: dict[str, Any]
-    # "reference", "device" and "lab" for each vector, with NaN where there is none.
-    rows: dict[str, Floats]
-
-    @property
-    def passed(self) -> bool:
-        return not self.record["failures"]
-
-
 def choose_vectors(model: Model, count: int | None) -> tuple[Singles, int]:
     """`count` probes, or by default all within reason; and how many there were to choose from."""
     probes = probe_vectors(model, count or 200)
-    keep = count or MOST_DEFAULT_VECTORS
+    keep = count or MAX_DEFAULT_VECTORS
     if len(probes) <= keep:
         return probes, len(probes)
     order = np.random.default_rng(0).permutation(len(probes))
@@ -80,8 +68,7 @@ def verify_device(
     A run that cannot be finished raises an error, so a result always covers every vector.
     """
     description = client.describe()
-    record = _blank_record(description, model, name, port)
-    failures = record["failures"]
+    failures = []
     if not description.self_test_passed:
         failures.append(
             "The device failed its self-test: its flash is damaged. Load it again with `hhv flash`."
@@ -91,7 +78,7 @@ def verify_device(
         failures.append(
             f"The device holds another model: {holdings(description)}, not {name} (id {model.id})."
         )
-        return Verification(record, {key: np.empty(0) for key in ("reference", "device", "lab")})
+        return _identified(description, model, name, port, failures)
     if program_id not in (None, held.program_id):
         failures.append(
             f"The upload did not take: the device runs program {held.program_id}, not {program_id}."
@@ -118,53 +105,52 @@ def verify_device(
             _failure(model, x, answers, beyond_bound, f"are more than {bound:.3g} from the reference")
         )
 
-    lab = np.full(len(x), np.nan)
-    if user_rows and user_rows.lab is not None:
-        lab[len(probes) :] = user_rows.lab
-        _compare_with_lab(record, lab, answers.value, user_rows)
-    record["remarks"] += _remarks(model, held, bound)
+    remarks = _remarks(model, held, bound)
     if vectors is None and available > len(probes):
-        record["remarks"].append(f"These are {len(probes):,} of {available:,} probes; --vectors sends more.")
-    record |= {
-        "passed": not failures,
-        "device_model_id": held.id,
-        "program_id": held.program_id,
-        "recipe": held.recipe,
-        "bound": bound,
-        "proven": held.proven,
-        "bits_compared": twin is not None,
-        "rows": len(x),
-        "mismatches": int((unlike | beyond_bound).sum()),
-        "max_error": float(errors.max()),
-        "microseconds": _timing(microseconds[answers.status >= Status.OK]),
-        "notes": dict(held.notes),
-    }
-    shown = np.where(model.status(x) >= Status.OK, reference, np.nan)
-    return Verification(record, {"reference": shown, "device": answers.value.astype(np.float64), "lab": lab})
+        remarks.append(f"These are {len(probes):,} of {available:,} probes; --vectors sends more.")
+    points = Points(
+        reference=np.where(model.status(x) >= Status.OK, reference, np.nan),
+        device=answers.value.astype(np.float64),
+        lab=np.full(len(x), np.nan),
+    )
+    result = replace(
+        _identified(description, model, name, port, failures),
+        remarks=remarks,
+        device_model_id=held.id,
+        program_id=held.program_id,
+        recipe=held.recipe,
+        bound=bound,
+        proven=held.proven,
+        bits_compared=twin is not None,
+        rows=len(x),
+        mismatches=int((unlike | beyond_bound).sum()),
+        max_error=float(errors.max()),
+        microseconds=_timing(microseconds[answers.status >= Status.OK]),
+        notes=dict(held.notes),
+        points=points,
+    )
+    return _with_lab(result, user_rows) if user_rows else result
 
 
-def _blank_record(description: Description, model: Model, name: str, port: str) -> dict[str, Any]:
-    facts = ("board", "app", "release", "protocol", "self_test_passed")
-    unknown = ("device_model_id", "program_id", "recipe", "bound", "max_error", "microseconds", "lab")
-    return {
-        "passed": False,
-        "failures": [],
-        "remarks": [],
-        "checked_at": datetime.now(UTC).isoformat(timespec="seconds"),
-        "hhvkit": version("hhvkit"),
-        "port": port,
-        "device": {fact: getattr(description, fact) for fact in facts},
-        "name": name,
-        "model_id": model.id,
-        "unit": model.target.unit,
-        "basis": model.target.basis,
-        "proven": False,
-        "bits_compared": False,
-        "rows": 0,
-        "mismatches": 0,
-        "notes": {},
-        **dict.fromkeys(unknown),
-    }
+def _identified(
+    description: Description, model: Model, name: str, port: str, failures: list[str]
+) -> Verification:
+    device = DeviceFacts(
+        description.board,
+        description.app,
+        description.release,
+        description.protocol,
+        description.self_test_passed,
+    )
+    return Verification(
+        failures=failures,
+        port=port,
+        device=device,
+        name=name,
+        model_id=model.id,
+        unit=model.target.unit,
+        basis=model.target.basis,
+    )
 
 
 def _unlike_twin(expected: Answers, answers: Answers) -> Bools:
@@ -207,23 +193,37 @@ def _answer_text(model: Model, value: float, status: int) -> str:
     return " ".join(filter(None, (f"{value:.7g}", model.target.unit, model.target.basis, f"({label})")))
 
 
-def _compare_with_lab(record: dict[str, Any], lab: Floats, device: Singles, user_rows: UserRows) -> None:
-    usable = np.isfinite(lab) & np.isfinite(device)
-    if refused := int(np.isfinite(lab).sum() - usable.sum()):
-        record["remarks"].append(f"The device refused {refused:,} of the rows that have a lab value.")
-    limit = user_rows.max_rmse
-    if not usable.any():
-        if limit is not None:
-            record["failures"].append("No row with a lab value got an answer, so --max-rmse is not met.")
-        return
-    metrics = score(lab[usable], device[usable].astype(np.float64))
-    record["lab"] = {name: getattr(metrics, name) for name in ("rows", "bias", "rmse", "mae")}
-    record["lab"] |= {"max_rmse": limit, "file": user_rows.file}
-    if limit is not None and not metrics.rmse <= limit:
-        unit = f"{record['unit']} {record['basis']}".strip()
-        record["failures"].append(
-            f"The RMSE against the lab is {metrics.rmse:.4g} {unit}, above the limit of {limit:g}."
-        )
+def _with_lab(result: Verification, user_rows: UserRows) -> Verification:
+    """The user's rows are the last of the vectors."""
+    if user_rows.lab is None:
+        return result
+    probes, limit = result.rows - len(user_rows.lab), user_rows.max_rmse
+    lab, device = user_rows.lab, result.points.device[probes:]
+    measured, answered = np.isfinite(lab), np.isfinite(device)
+    usable = user_rows.counted & answered
+    remarks, failures, errors = [], [], None
+    if refused := int((measured & ~answered).sum()):
+        remarks.append(f"The device refused {refused:,} of the rows that have a lab value.")
+    if unsound := int((measured & answered & ~usable).sum()):
+        remarks.append(f"The lab figures leave out {unsound:,} of the rows as unsound. `hhv check` says why.")
+    if usable.any():
+        metrics = score(lab[usable], device[usable])
+        errors = LabErrors(metrics.rows, metrics.bias, metrics.rmse, metrics.mae, limit, user_rows.file)
+        if limit is not None and not errors.rmse <= limit:
+            unit = f"{result.unit} {result.basis}".strip()
+            failures.append(
+                f"The RMSE against the lab is {errors.rmse:.4g} {unit}, above the limit of {limit:g}."
+            )
+    elif limit is not None:
+        failures.append("No sound row with a lab value got an answer, so --max-rmse is not met.")
+    plotted = np.concatenate([result.points.lab[:probes], np.where(usable, lab, np.nan)])
+    return replace(
+        result,
+        failures=[*result.failures, *failures],
+        remarks=[*remarks, *result.remarks],
+        lab=errors,
+        points=replace(result.points, lab=plotted),
+    )
 
 
 def _remarks(model: Model, held: DeviceModel, bound: float) -> list[str]:
@@ -237,7 +237,7 @@ def _remarks(model: Model, held: DeviceModel, bound: float) -> list[str]:
     return remarks
 
 
-def _timing(microseconds: Ints) -> dict[str, float] | None:
+def _timing(microseconds: Ints) -> Timing | None:
     if not len(microseconds):
         return None
-    return {"median": float(np.median(microseconds)), "max": float(microseconds.max())}
+    return Timing(float(np.median(microseconds)), float(microseconds.max()))

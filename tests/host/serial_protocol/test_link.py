@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.link import FaultyLine, device_on
 from hhv_codegen.compiler.probe_vectors import probe_vectors
 from hhv_codegen.errors import DeviceError, InputError
 from hhv_host import Device
@@ -17,6 +16,7 @@ from hhv_host.serial_protocol.frames import START, request_frame
 from hhv_host.virtual import start_board
 from hhv_host.wire.serial_ports import open_port
 from tests.support.devices import TappedLine, rebuilt
+from tests.support.faulty_line import FaultyLine, device_on
 
 ESP32_BOOT_LOG = (
     b"\xff\x00\xc0\x8e\xfdets Jun  8 2016\r\n\xc1rst:0x1 (POWERON_RESET)\r\n\xc0\xe0\x80entry\r\n"

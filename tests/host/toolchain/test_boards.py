@@ -207,11 +207,3 @@ def test_platformio_never_runs_with_telemetry_and_explains_a_missing_network(
     for environment in (*seen, platformio_project.offline_environment(tmp_path)):
         assert environment["PLATFORMIO_SETTING_ENABLE_TELEMETRY"] == "no"
         assert environment["PLATFORMIO_DISABLE_UPGRADE_CHECK"] == "true"
-
-
-def test_doctor_names_what_is_missing(monkeypatch):
-    monkeypatch.setenv("PATH", "")
-    result = hhv_json("doctor")
-    assert result["tools"]["avrdude"] is None
-    assert "avrdude" in result["virtual_boards"]["uno"]["missing"]
-    assert "qemu-system-misc" in hhv("doctor").stdout

@@ -6,13 +6,16 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+import hhv_host
 from hhv_codegen.compiler.choose_layout import Options, compile_model
+from hhv_codegen.errors import InputError
 from hhv_host import Device
 from hhv_host.build import build_firmware
 from hhv_host.simulators.native_and_qemu import load
 from hhv_host.virtual import start_board
-from tests.support import hhv, hhv_json, require
+from tests.support import ROOT, hhv, hhv_json, require
 from tests.support.devices import linear_model, rebuilt, stand_in_port, stumps_model, with_flipped_bit
+from tests.trainer.report.pages import Page
 
 
 @pytest.fixture
@@ -138,10 +141,65 @@ def test_a_limit_is_never_met_for_want_of_lab_values(verify, native, tmp_path):
 
 def test_the_report_gives_the_verdict_and_the_ids(verify, native, tmp_path):
     report = tmp_path / "sheet.html"
-    for model, status, word in ((stumps_model(), 0, "passed"), (stumps_model(1), 1, "another model")):
-        verify(native, "--report", report, model=model, status=status)
-        assert word in report.read_text().lower()
-        assert model.id in report.read_text()
+    verify(native, "--report", report)
+    page = Page(report)
+    assert (page.stamp, len(page.plot_text)) == ("Passed", 1)
+    assert "exactly the expected bits" in page.lead
+    assert page.row("Model id on the device")[1] == stumps_model().id
+
+    verify(native, "--report", report, model=stumps_model(1), status=1)
+    page = Page(report)
+    assert (page.stamp, page.plot_text) == ("Failed", [])
+    assert "another model" in page.text
+    assert stumps_model(1).id in page.text
+
+    verify(with_changed_leaf(native, 0.25), "--report", report, status=1)
+    assert Page(report).stamp == "Failed"
+
+
+def test_the_lab_figures_are_those_of_check_on_a_table_with_a_footer(tmp_path):
+    require("cc")
+    data, report = tmp_path / "lab.csv", tmp_path / "sheet.html"
+    rows = (ROOT / "trainer/hhv_trainer/data/biomass.csv").read_text().splitlines()[1:30]
+    sound = [",".join(row.split(",")[k] for k in (0, 1, 2, 4, 6)) for row in rows if row.count(",") == 6]
+    footer = ["Mean,47,5.5,1,18.5", "SD,9.1,0.5,0.8,2.1", "no result,47,5.5,1,-999"]
+    data.write_text("\n".join(["Sample,C,H,N,HHV", *sound, *footer]))
+    options = "--basis", "dry", "--port", "sim", "--board", "native", "--report", report
+    lab = hhv_json("verify", "biomass", "--data", data, *options)["lab"]
+    checked = hhv_json("check", "biomass", data, "--basis", "dry")
+    assert 20 < lab["rows"] == checked["rows"] <= len(sound) + 1
+    assert lab["rmse"] == pytest.approx(checked["rmse"], abs=0.005)
+    page = Page(report)
+    assert "virtual board" in page.text
+    assert "as unsound" in page.text
+    assert len(page.plot_text) == 2
+
+
+def test_json_has_the_keys_of_the_first_release_whatever_the_verdict(verify, native):
+    keys = {
+        *("passed", "failures", "remarks", "checked_at", "hhvkit", "port", "device", "name", "model_id"),
+        *("unit", "basis", "proven", "bits_compared", "rows", "mismatches", "notes", "device_model_id"),
+        *("program_id", "recipe", "bound", "max_error", "microseconds", "lab"),
+    }
+    assert set(verify(native, "--vectors", 5)) == keys
+    assert set(verify(native, model=stumps_model(1), status=1)) == keys
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"report": "file/sheet.html"}, "Cannot write"),
+        ({"vectors": 0}, "1 to 1,000,000"),
+        ({"max_rmse": float("nan")}, "from 0 up"),
+        ({"parity": "mark"}, "none, even, odd"),
+        ({"address": 248}, "1 to 247"),
+    ],
+)
+def test_bad_arguments_are_refused_before_the_port_is_opened(tmp_path, monkeypatch, keywords, message):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "file").touch()
+    with pytest.raises(InputError, match=message):
+        hhv_host.verify("coal", port=str(tmp_path / "absent"), **keywords)
 
 
 def test_the_report_cannot_replace_the_model(model_file, tmp_path):

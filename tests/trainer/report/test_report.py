@@ -1,13 +1,13 @@
-"""The HTML reports of train, check and verify."""
+"""The HTML reports of train and check."""
 
 import numpy as np
 import pytest
 
-from hhv_trainer.report import plots, write_verification_report
+from hhv_trainer.report import plots
 from hhv_trainer.report.blocks import Bullets, Code, Facts, Report, Section, Table, cell_text
 from hhv_trainer.report.page import write_report
 from hhv_trainer.text.phrases import bound_text
-from tests.support import ROOT, hhv, hhv_json, require
+from tests.support import ROOT, hhv, hhv_json
 from tests.trainer.report.pages import Page
 from tests.trainer.tables.labs import coals, save
 
@@ -56,40 +56,6 @@ def test_training_and_check_reports_tell_what_the_commands_did(tmp_path):
     page = Page(report)
     assert page.stamp == "Failed"
     assert page.row("These rows")[1:4] == [cell_text(checked[name]) for name in ("rmse", "mae", "bias")]
-
-
-def test_a_verification_report_of_a_virtual_board(tmp_path):
-    require("cc")
-    data, report = ROOT / "examples" / "biomass-new.csv", tmp_path / "report.html"
-    hhv("train", ROOT / "examples" / "biomass-lab.csv", "-o", tmp_path / "m.json", "--model", "mlr")
-    record = hhv_json(
-        "verify",
-        tmp_path / "m.json",
-        "--port",
-        "sim",
-        "--board",
-        "native",
-        "--data",
-        data,
-        "--report",
-        report,
-    )
-    page = Page(report)
-    assert page.stamp == "Passed"
-    assert record["model_id"] in page.text
-    assert "virtual board" in page.text
-    assert len(page.plot_text) == 2
-
-    other = dict.fromkeys(
-        ["device_model_id", "program_id", "recipe", "bound", "max_error", "microseconds", "lab"]
-    )
-    failure = "The device holds another model."
-    write_verification_report(
-        report, record | other | {"passed": False, "rows": 0, "failures": [failure]}, {}
-    )
-    page = Page(report)
-    assert (page.stamp, page.plot_text) == ("Failed", [])
-    assert failure in page.text
 
 
 @pytest.mark.parametrize(("bound", "text"), [(0.003104, "0.0032"), (0.005, "0.005"), (1.01, "1.1")])

@@ -1,18 +1,16 @@
-"""One offline HTML file for a training run, a check, a verification or a study.
+"""One offline HTML file for a training run, a check or a study.
 
 matplotlib loads only when a report is written.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from hhv_codegen.errors import InputError
 
 if TYPE_CHECKING:
-    from hhv_codegen.arrays import Floats
     from hhv_trainer.evaluation.check_result import Check
     from hhv_trainer.evaluation.training import Training
 
@@ -40,13 +38,3 @@ def write_check_report(check: Check, path: str | Path) -> None:
     from hhv_trainer.report.checking import check_report
 
     page.write_report(check_report(check), path)
-
-
-def write_verification_report(
-    path: str | Path, record: Mapping[str, Any], rows: Mapping[str, Floats]
-) -> None:
-    """`record` is what `hhv verify --json` prints; `rows` holds the reference, device and lab values."""
-    from hhv_trainer.report import page
-    from hhv_trainer.report.verification import verification_report
-
-    page.write_report(verification_report(record, rows), path)

@@ -1,35 +1,15 @@
 """Builds and verifications, as the commands print them."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from hhv_host.build import Firmware
 from hhv_host.image_sources import device_name
+from hhv_host.verification.record import Verification
 from hhv_trainer.text.phrases import aligned, bound_text
 
 
 def columns(rows: Sequence[Sequence[str]]) -> str:
     return "\n".join(aligned(rows, indent=""))
-
-
-def firmware_record(firmware: Firmware) -> dict[str, Any]:
-    return {
-        "board": firmware.board.name,
-        "app": firmware.app,
-        "image": str(firmware.image),
-        "flash_bytes": firmware.flash_bytes,
-        "ram_bytes": firmware.ram_bytes,
-        "stack_bytes": firmware.stack_bytes,
-        "models": {
-            device_name(item): {
-                "model_id": item.model.id,
-                "program_id": item.program_id,
-                "max_error": item.max_error,
-                "flash_bytes": item.flash_bytes,
-            }
-            for item in firmware.compiled
-        },
-    }
 
 
 def firmware_text(firmware: Firmware) -> str:
@@ -41,32 +21,32 @@ def firmware_text(firmware: Firmware) -> str:
     return f"{firmware.app} firmware with {names} for {board.name}: {flash} B of flash, {ram} B of static RAM"
 
 
-def verdict_line(record: dict[str, Any]) -> str:
-    if not record["passed"]:
-        return "\n".join([f"FAILED: {record['name']}", *(f"  {line}" for line in record["failures"])])
-    how = "bit for bit" if record["bits_compared"] else "within the bound"
-    return f"PASSED: the device gives the answers of {record['name']}, {how}, on {record['rows']:,} vectors."
+def verdict_line(record: Verification) -> str:
+    if not record.passed:
+        return "\n".join([f"FAILED: {record.name}", *(f"  {line}" for line in record.failures)])
+    how = "bit for bit" if record.bits_compared else "within the bound"
+    return f"PASSED: the device gives the answers of {record.name}, {how}, on {record.rows:,} vectors."
 
 
-def verification_text(record: dict[str, Any]) -> str:
-    device, unit = record["device"], f"{record['unit']} {record['basis']}".strip()
-    release = f"hhvkit {device['release']}" if device["release"] else ""
+def verification_text(record: Verification) -> str:
+    device, unit = record.device, f"{record.unit} {record.basis}".strip()
+    release = f"hhvkit {device.release}" if device.release else ""
     facts = [
-        ("device", ", ".join(filter(None, (record["port"], device["board"], device["app"], release)))),
-        ("model id", record["model_id"]),
+        ("device", ", ".join(filter(None, (record.port, device.board, device.app, release)))),
+        ("model id", record.model_id),
     ]
-    if record["rows"]:
-        kind = "proven" if record["proven"] else "measured, not proven"
+    if record.bound is not None:
+        kind = "proven" if record.proven else "measured, not proven"
         facts += [
-            ("program", f"{record['program_id']} ({record['recipe']})"),
-            ("mismatches", f"{record['mismatches']:,} of {record['rows']:,}"),
-            ("largest error", f"{record['max_error']:.3g} {unit}"),
-            ("bound", " ".join(filter(None, [bound_text(record["bound"]), unit, f"({kind})"]))),
+            ("program", f"{record.program_id} ({record.recipe})"),
+            ("mismatches", f"{record.mismatches:,} of {record.rows:,}"),
+            ("largest error", f"{record.max_error:.3g} {unit}"),
+            ("bound", " ".join(filter(None, [bound_text(record.bound), unit, f"({kind})"]))),
         ]
-    if time := record["microseconds"]:
-        facts.append(("time", f"{time['median']:,.0f} us a prediction, at most {time['max']:,.0f}"))
-    if lab := record["lab"]:
-        errors = f"bias {lab['bias']:+.3g}, RMSE {lab['rmse']:.3g} {unit}".strip()
-        facts.append(("against the lab", f"{errors}, on {lab['rows']:,} rows"))
-    facts += record["notes"].items()
-    return "\n".join([verdict_line(record), columns(facts), *record["remarks"]])
+    if time := record.microseconds:
+        facts.append(("time", f"{time.median:,.0f} us a prediction, at most {time.max:,.0f}"))
+    if lab := record.lab:
+        errors = f"bias {lab.bias:+.3g}, RMSE {lab.rmse:.3g} {unit}".strip()
+        facts.append(("against the lab", f"{errors}, on {lab.rows:,} rows"))
+    facts += record.notes.items()
+    return "\n".join([verdict_line(record), columns(facts), *record.remarks])

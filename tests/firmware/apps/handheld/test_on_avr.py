@@ -8,7 +8,6 @@ import subprocess
 
 import pytest
 
-from benchmarks.handheld import picture, work_hard
 from hhv_codegen.boards import find_board
 from hhv_host.apps.handheld.log import download_log
 from hhv_host.apps.handheld.virtual_panel import Panel
@@ -20,6 +19,7 @@ from hhv_trainer.chemistry.net_value import net_dry, net_moist
 from tests.firmware.apps.handheld.rig import COAL_KEYS, START_COAL, press
 from tests.support import ROOT, hhv, hhv_json
 from tests.support.devices import with_flipped_bit
+from tests.support.handheld import picture, work_hard
 
 COAL = [69.7, 4.52, 1.4, 8.1, 1.28, 9, 6]
 HOME = "Fuel: coal | #:OK D:> A:menu"

@@ -82,7 +82,7 @@ def test_a_log_saved_again_with_semicolons_goes_on_in_that_form(meter, tmp_path,
 
 def test_a_download_that_comes_too_late_says_what_was_lost(meter, tmp_path, monkeypatch):
     device = SimpleNamespace(command=meter.command, description=SimpleNamespace(models=[]))
-    monkeypatch.setattr("hhv_host.cli.log.open_handheld", lambda port: contextlib.nullcontext(device))
+    monkeypatch.setattr("hhv_host.api.log.open_handheld", lambda port: contextlib.nullcontext(device))
     meter.press(START_COAL + (COAL_KEYS + "###") * 23)
     assert "dropped those up to number 3" in hhv("log", "-o", tmp_path / "log.csv").stdout
     meter.press(COAL_KEYS)

@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from hhv_host import demo
+import hhv_trainer
 from tests.support import hhv, hhv_json, require
 from tests.support.devices import AVR_TOOLS
 
@@ -12,9 +12,9 @@ def without_training(monkeypatch):
     """The fallbacks differ only after training, so a built-in model stands in for its result."""
 
     class Training:
-        model = demo.hhv_trainer.load("biomass")
+        model = hhv_trainer.load("biomass")
 
-    monkeypatch.setattr(demo.hhv_trainer, "train", lambda *arguments, **options: Training)
+    monkeypatch.setattr(hhv_trainer, "train", lambda *arguments, **options: Training)
 
 
 def test_the_demo_trains_flashes_and_verifies_three_models(tmp_path):

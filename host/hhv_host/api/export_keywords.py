@@ -1,0 +1,56 @@
+"""The keywords that `build_image`, `flash` and `sim` share with `export`, and the models that they apply to."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, TypedDict
+
+from hhv_codegen.compiler.choose_layout import Options
+from hhv_codegen.model.model import Model
+from hhv_host.model_argument import open_models
+from hhv_trainer.api.load import ModelArgument, load
+from hhv_trainer.tables.options import TableOptions
+
+# One model, several, or several under the names that the device is to show.
+Models = ModelArgument | Sequence[ModelArgument] | Mapping[str, ModelArgument]
+
+
+class ExportKeywords(TypedDict, total=False):
+    optimize: Literal["speed", "size"] | None
+    tolerance: float | None
+    backend: Literal["integer", "m2cgen"]
+    data: Any
+    inputs: Sequence[str]
+    sheet: str | None
+    decimal: str | None
+    encoding: str | None
+
+
+@dataclass(frozen=True)
+class ExportSettings:
+    optimize: Literal["speed", "size"] | None = None
+    tolerance: float | None = None
+    backend: Literal["integer", "m2cgen"] = "integer"
+    data: Any = None
+    inputs: Sequence[str] = ()
+    sheet: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+
+    def options(self) -> Options:
+        return Options(optimize=self.optimize, tolerance=self.tolerance, backend=self.backend)
+
+    def open(self, models: Models) -> dict[str, Model]:
+        table = TableOptions(sheet=self.sheet, decimal=self.decimal, encoding=self.encoding)
+        if isinstance(models, Mapping):
+            return {
+                name: load(model, data=self.data, inputs=self.inputs, options=table)
+                for name, model in models.items()
+            }
+        return open_models(listed(models), self.data, self.inputs, table)
+
+
+def listed(models: Models) -> list[ModelArgument]:
+    if isinstance(models, Model | str | Path):
+        return [models]
+    return list(models.values() if isinstance(models, Mapping) else models)

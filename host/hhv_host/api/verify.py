@@ -1,0 +1,109 @@
+"""The call behind `hhv verify`."""
+
+import contextlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Unpack
+
+from hhv_codegen.errors import InputError
+from hhv_codegen.model.model import Model
+from hhv_host.client import Client, LineSettings, Parity
+from hhv_host.connect import SIMULATED, connect
+from hhv_host.model_argument import is_xgboost_file, model_name
+from hhv_host.verification.compare import UserRows, verify_device
+from hhv_host.verification.record import Verification
+from hhv_host.wire.serial_ports import find_port
+from hhv_trainer.api.load import ModelArgument, load
+from hhv_trainer.report import require_report_path
+from hhv_trainer.tables.options import NO_OPTIONS, TableData, TableKeywords, TableOptions
+from hhv_trainer.text.progress import tell
+
+MAX_VECTORS = 1_000_000
+
+
+def verify(
+    model: ModelArgument,
+    *,
+    port: str | None = None,
+    data: TableData | None = None,
+    max_rmse: float | None = None,
+    report: str | Path | None = None,
+    vectors: int | None = None,
+    app: str | None = None,
+    board: str | None = None,
+    ranges: TableData | None = None,
+    inputs: Sequence[str] = (),
+    baud: int | None = None,
+    parity: Parity | None = None,
+    address: int | None = None,
+    **table: Unpack[TableKeywords],
+) -> Verification:
+    """Hold a device to a model. A device that fails raises nothing: read `passed` and `failures`.
+
+    data: rows of your own to send. Their lab values fail a device only with `max_rmse`.
+    report: an HTML file for the sign-off sheet.
+    board: for the port "sim". By default, the smallest that holds the model.
+    ranges, inputs: for an XGBoost file, the `data` and `inputs` that it was flashed with.
+    """
+    options, line = TableOptions.of(**table), LineSettings(baud, parity, address)
+    _check_limits(vectors, max_rmse, has_data=data is not None)
+    if report:
+        require_report_path(report, model, data, ranges)
+    candidates = _candidates(model, data, ranges, inputs, options)
+    user_rows = None if data is None else _read_rows(candidates[0], data, options, max_rmse)
+    name, port = model_name(model), find_port(port)
+    with connect(port, {name: candidates[0]}, app, line, board) as client:
+        held = _held(client, candidates)
+        result = verify_device(client, held, name=name, port=port, vectors=vectors, user_rows=user_rows)
+    if result.device_model_id is None and is_xgboost_file(model):
+        result = result.with_remark(
+            "An XGBoost model's id includes its inputs' ranges and names. If it was flashed with --data, give "
+            "that table as --ranges, and repeat any --inputs."
+        )
+    if port == SIMULATED:
+        result = result.with_remark("This was a virtual board, loaded with the model for this command.")
+    if report:
+        from hhv_host.verification.report import write_verification_report  # matplotlib is slow to load
+
+        write_verification_report(result, report)
+    return result
+
+
+def _check_limits(vectors: int | None, max_rmse: float | None, has_data: bool) -> None:
+    if vectors is not None and not 1 <= vectors <= MAX_VECTORS:
+        raise InputError(f"--vectors is 1 to {MAX_VECTORS:,}, not {vectors}.")
+    if max_rmse is not None and not max_rmse >= 0:
+        raise InputError(f"--max-rmse is a number from 0 up, not {max_rmse:g}.")
+    if max_rmse is not None and not has_data:
+        raise InputError("--max-rmse needs --data, a table with lab values.")
+
+
+def _candidates(
+    model: ModelArgument,
+    data: TableData | None,
+    ranges: TableData | None,
+    inputs: Sequence[str],
+    options: TableOptions,
+) -> list[Model]:
+    """An XGBoost file takes its ranges, and so its id, from the table that it was flashed with, if any."""
+    # The options describe `data`, and `ranges` only where that is the one table.
+    candidates = [load(model, data=ranges, inputs=inputs, options=options if data is None else NO_OPTIONS)]
+    if data is not None and ranges is None:
+        with contextlib.suppress(InputError):
+            candidates.insert(0, load(model, data=data, inputs=inputs, options=options))
+    return candidates
+
+
+def _read_rows(model: Model, data: TableData, options: TableOptions, max_rmse: float | None) -> UserRows:
+    from hhv_trainer.tables.read_samples import read_samples  # polars is slow to load
+
+    samples = read_samples(model, data, options)
+    for note in samples.notes:
+        tell(note)
+    file = str(data) if isinstance(data, str | Path) else ""
+    return UserRows(samples.x, samples.lab, samples.counted, file, max_rmse)
+
+
+def _held(client: Client, candidates: list[Model]) -> Model:
+    ids = {held.id for held in client.describe().models}
+    return next((model for model in candidates if model.id in ids), candidates[0])
