@@ -2,10 +2,13 @@
 
 import inspect
 import re
+import subprocess
+import sys
 from collections.abc import Callable
 from contextlib import chdir
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from types import SimpleNamespace
 
 import click
 import msgspec
@@ -13,10 +16,13 @@ import pytest
 
 import hhv_host
 import hhv_trainer
+from hhv_host.api.export_keywords import ExportKeywords, ExportSettings
+from hhv_host.boards import SUPPORT
 from hhv_host.cli import main
 from hhv_trainer.studies import biomass, run_study
 from hhv_trainer.tables.options import TableKeywords
 from tests.support import ROOT, hhv_json, require
+from tests.support.devices import AVR_TOOLS
 
 LAB, NEW, COAL = (
     ROOT / "examples" / f"{name}.csv" for name in ("biomass-lab", "biomass-new", "coal-synthetic")
@@ -34,8 +40,14 @@ class Case:
     # By keyword. The command line is made from these, so that both sides are given the same.
     given: dict
     # From the call's result, some of what --json prints. The files that both write are compared too.
-    facts: Callable[..., dict]
+    facts: Callable[..., dict] | None
     tools: tuple[str, ...] = ()
+    # Attributes to replace, by their dotted names, so that the case is quick.
+    shortcuts: dict = field(default_factory=dict)
+
+
+def keys(*names):
+    return lambda result: {name: result.summary()[name] for name in names}
 
 
 CASES = {
@@ -64,6 +76,53 @@ CASES = {
         {"model": "coal", "output": "lib", "library": True, "board": "uno", "tolerance": 0.01},
         lambda result: {"files": result.files, "max_error": result.compiled.max_error},
     ),
+    "build": Case(
+        hhv_host.build_image,
+        {"models": ["coal", "biomass"], "board": "native", "optimize": "size", "output": "image.elf"},
+        lambda firmware: firmware.summary(),
+        ("cc",),
+    ),
+    "flash": Case(
+        hhv_host.flash,
+        {"models": ["biomass"], "board": "native", "port": "sim", "tolerance": 0.01},
+        keys("passed", "image", "models"),
+        ("cc",),
+    ),
+    "verify": Case(
+        hhv_host.verify,
+        {"model": "biomass", "port": "sim", "board": "native", "data": NEW, "vectors": 9, "max_rmse": 3},
+        keys("passed", "rows", "program_id", "max_error", "lab", "remarks"),
+        ("cc",),
+    ),
+    "sim": Case(hhv_host.sim, {"models": ["biomass"], "board": "native", "tolerance": 0.01}, None, ("cc",)),
+    "log": Case(hhv_host.log, {"port": "sim", "output": "log.csv"}, asdict, AVR_TOOLS),
+    "offset": Case(
+        hhv_host.offset,
+        {"model": "coal", "set": 0.25, "port": "sim"},
+        lambda offsets: {"offsets": offsets},
+        AVR_TOOLS,
+    ),
+    "doctor": Case(
+        hhv_host.doctor,
+        {},
+        lambda found: found.summary(),
+        shortcuts={
+            "hhv_host.api.doctor.SUPPORT": {"native": SUPPORT["native"]},
+            "hhv_host.api.doctor.VIRTUAL_BOARDS": ["native"],
+        },
+    ),
+    "demo": Case(
+        hhv_host.demo,
+        {"output": "kept"},
+        keys("passed", "board", "flash_bytes"),
+        ("cc",),
+        {
+            "hhv_host.api.demo.BOARDS": ["native"],
+            "hhv_trainer.train": lambda *given, **keywords: SimpleNamespace(
+                model=hhv_trainer.load("biomass")
+            ),
+        },
+    ),
 }
 
 
@@ -75,7 +134,9 @@ def keywords_of(call):
     """Each keyword's default."""
     defaults = {}
     for name, parameter in inspect.signature(call).parameters.items():
-        if parameter.kind is parameter.VAR_KEYWORD:
+        if "ExportKeywords" in str(parameter.annotation):
+            defaults |= {key: getattr(ExportSettings, key) for key in ExportKeywords.__annotations__}
+        elif parameter.kind is parameter.VAR_KEYWORD:
             assert "TableKeywords" in str(parameter.annotation)
             defaults |= {key: getattr(hhv_trainer.TableOptions, key) for key in TableKeywords.__annotations__}
         elif name not in ONLY_IN_PYTHON:
@@ -130,10 +191,12 @@ def test_a_commands_options_are_its_calls_keywords(command):
             assert (defaults[name] or None) == (keywords[name] or None), name
 
 
-@pytest.mark.parametrize("command", CASES)
+@pytest.mark.parametrize("command", [name for name in CASES if name != "sim"])
 def test_a_command_and_its_call_give_the_same(command, tmp_path, monkeypatch):
     case = CASES[command]
     require(*case.tools)
+    for name, value in case.shortcuts.items():
+        monkeypatch.setattr(name, value)
     monkeypatch.setattr(biomass, "_HIDDEN", range(2, 4))
     by_command, by_call = Path(tmp_path, "command"), Path(tmp_path, "call")
     by_command.mkdir()
@@ -144,3 +207,18 @@ def test_a_command_and_its_call_give_the_same(command, tmp_path, monkeypatch):
         facts = as_json(case.facts(case.call(**case.given)))
     assert facts and facts == {key: printed[key] for key in facts}
     assert files_in(by_command) == files_in(by_call)
+
+
+def test_sim_and_its_call_run_the_same_board():
+    """It runs until it is stopped, so the two are compared through their ports."""
+    case = CASES["sim"]
+    require(*case.tools)
+    with case.call(**case.given) as board, hhv_host.Device(board.port) as device:
+        by_call = device.description
+    command = [sys.executable, "-m", "hhv_host", *map(str, command_line("sim", case.given))]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            with hhv_host.Device(process.stdout.readline().strip()) as device:
+                assert device.description == by_call
+        finally:
+            process.terminate()

@@ -145,7 +145,7 @@ def test_the_report_gives_the_verdict_and_the_ids(verify, native, tmp_path):
     page = Page(report)
     assert (page.stamp, len(page.plot_text)) == ("Passed", 1)
     assert "exactly the expected bits" in page.lead
-    assert page.row("Model id on the device")[1] == stumps_model().id
+    assert page.text.count(stumps_model().id) == 2  # on the host and on the device
 
     verify(native, "--report", report, model=stumps_model(1), status=1)
     page = Page(report)
