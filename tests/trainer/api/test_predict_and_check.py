@@ -10,7 +10,9 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from hhv_codegen.errors import InputError
 from hhv_codegen.model_file import save_model
+from hhv_trainer import check, predict
 from hhv_trainer.tables.write_table import csv_text
 from tests.support import ROOT, hhv, hhv_json, require
 from tests.trainer.tables.labs import boie, boie_model, coals, dried, grid, save, text
@@ -248,3 +250,17 @@ def test_the_card_of_a_curved_correlation_has_its_equation(tmp_path):
     hhv("train", ROOT / "examples" / "biomass-lab.csv", "--model", "friedl", "-o", tmp_path / "m.json")
     equation = "- 0.232 C - 2.23 H + 0.131 N + 0.00355 C^2 + 0.0512 C H + 20.6"
     assert equation in hhv("info", tmp_path / "m.json").stdout
+
+
+def test_the_calls_write_their_files_and_refuse_a_bad_path_before_they_read(tmp_path, model):
+    data, absent = save(tmp_path, TABLE), tmp_path / "absent.csv"
+    result = predict(model, data, basis="ar", output=tmp_path / "out.csv")
+    assert pd.read_csv(tmp_path / "out.csv")["hhv_pred"].to_numpy() == pytest.approx(result.value, abs=1e-4)
+    checked = check(model, data, basis="ar", report=tmp_path / "check.html")
+    assert f"RMSE is {checked.rmse:.3f}" in (tmp_path / "check.html").read_text(encoding="utf-8")
+    with pytest.raises(InputError, match="is an input"):
+        predict(model, absent, output=model)
+    with pytest.raises(InputError, match=r"Cannot write \.ods"):
+        predict(model, absent, output=tmp_path / "out.ods")
+    with pytest.raises(InputError, match="HTML"):
+        check(model, absent, report=tmp_path / "check.pdf")

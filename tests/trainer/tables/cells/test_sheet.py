@@ -181,7 +181,7 @@ def test_an_ods_file(tmp_path):
 
 
 def test_an_xls_file():
-    assert_reads_right(ROOT / "tests" / "trainer" / "tables" / "synthetic-coals.xls")
+    assert_reads_right(ROOT / "tests" / "trainer" / "tables" / "cells" / "synthetic-coals.xls")
 
 
 def test_text_saved_as_xls(tmp_path):
