@@ -13,13 +13,13 @@ from hhv_host.client import Answer, Description, DeviceModel, LineSettings
 from hhv_host.modbus.rtu import Master, NoReplyError, RefusedError
 from hhv_host.wire.retry import retry
 from hhv_host.wire.serial_ports import open_port
+from hhv_trainer.chemistry.bases import BASIS_CODES
 
 T = TypeVar("T")
 
 # The layout of modbus_map.h.
 MAP_VERSION = 1
 STATUS_OFFSET = 100
-BASIS_CODES = ("", "ar", "ad", "dry", "daf")
 _SIGNATURE = b"HHVK"
 _PROCESS_MODEL_AT, _MODEL_ID = 18, struct.Struct("8s")
 _DEVICE_AT, _DEVICE = 100, struct.Struct(">4sHHH16s16s")

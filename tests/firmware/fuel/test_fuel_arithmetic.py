@@ -13,7 +13,7 @@ from hhv_trainer.chemistry.bases import dry_share
 from hhv_trainer.chemistry.net_value import net_dry, net_moist
 from tests.support import ROOT, require
 
-SOURCES = sorted((ROOT / "firmware" / "hhv_firmware" / "fuel").glob("*.c"))
+SOURCES = [ROOT / "firmware" / "hhv_firmware" / "fuel" / name for name in ("hhv_basis.c", "hhv_combustion.c")]
 WARNINGS = ["-Wall", "-Wextra", "-Wconversion", "-Wdouble-promotion", "-pedantic", "-Werror"]
 BASES = {"ar": 1, "ad": 2, "dry": 3, "daf": 4}
 GROSS, NET = 1, 2

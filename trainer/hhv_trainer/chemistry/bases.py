@@ -6,6 +6,8 @@ from numpy.typing import ArrayLike
 from hhv_codegen.arrays import Floats
 
 BASES = {"ar": "as received", "ad": "air-dried", "dry": "dry", "daf": "dry ash-free"}
+# By their numbers in Modbus registers and in EEPROM, which never change.
+BASIS_CODES = ("", "ar", "ad", "dry", "daf")
 MOIST_BASES = ("ar", "ad")
 
 HYDROGEN_IN_WATER = 0.1119

@@ -66,7 +66,7 @@ static void offset_command(char *arguments)
         offset = to_thousandths(value);
     }
     if (model == HHV_MODEL_COUNT || offset > MAX_OFFSET || offset < -MAX_OFFSET) {
-        SAY("error: give a model and -5 to 5 MJ/kg\n");
+        SAY("error: give a model and -" MAX_OFFSET_TEXT " to " MAX_OFFSET_TEXT " MJ/kg\n");
     } else if (!hhv_models_sound() || !memory_set_offset(model, offset)) {
         SAY("error: not saved\n");
     } else {
@@ -97,6 +97,6 @@ void hhv_app_describe(uint8_t model)
     }
     hhv_print_float(from_thousandths(offset), 3);
     SAY(" MJ/kg ");
-    hhv_print(basis_word(hhv_flash_byte(&handheld_models[model].basis)));
+    hhv_print(basis_word(hhv_model_basis(model)));
     hhv_print_end();
 }

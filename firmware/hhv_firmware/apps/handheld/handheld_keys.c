@@ -27,7 +27,7 @@ static void clear_entries(void)
 
 static bool asks_if_wet(void)
 {
-    return settings.basis <= HHV_BASIS_AD && (handheld.prompts.asked & (1u << HYDROGEN | 1u << OXYGEN));
+    return settings.basis <= HHV_BASIS_AD && (handheld.prompts.asked & (1u << QUANTITY_H | 1u << QUANTITY_O));
 }
 
 static void show_reading(void)
@@ -251,7 +251,7 @@ static void on_offset(char key)
         const handheld_entry entry = editor_entry();
         const int16_t size = entry == NO_ENTRY ? 0 : to_thousandths(entry_value(entry));
         if (size > MAX_OFFSET) {
-            handheld.notice = HHV_TEXT("Refused: at most\n5 MJ/kg");
+            handheld.notice = HHV_TEXT("Refused: at most\n" MAX_OFFSET_TEXT " MJ/kg");
             editor_begin(entry);
         } else if (memory_set_offset(settings.model, (int16_t)(handheld.negative ? -size : size))) {
             handheld.notice = HHV_TEXT("Offset saved");

@@ -6,8 +6,6 @@
 #include "handheld_models.h"
 
 #define KEPT_READINGS 20u
-#define MAX_MODELS 5
-#define MAX_OFFSET 5000 /* kJ/kg */
 
 /* A value as it was typed: up to four digits, and in the top two bits how many of them are decimals. */
 typedef uint16_t handheld_entry;

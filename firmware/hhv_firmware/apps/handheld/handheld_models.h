@@ -1,25 +1,9 @@
-/* What the meter knows of each model beyond the registry. The generated handheld_tables.c fills the table. */
+/* What the meter knows of each model beyond the registry. The rows are generated, in hhv_fuel_models.h. */
 #ifndef HANDHELD_MODELS_H
 #define HANDHELD_MODELS_H
 
+#include "hhv_analysis.h"
 #include "hhv_models.h"
-
-/* In the order of the prompts and of a stored reading, so it never changes. */
-enum {
-    CARBON,
-    HYDROGEN,
-    NITROGEN,
-    OXYGEN,
-    SULFUR,
-    ASH,
-    VOLATILES,
-    FIXED_CARBON,
-    MOISTURE_AD,
-    MOISTURE_AR,
-    QUANTITY_COUNT
-};
-
-#define BASIS_COUNT 4
 
 /* Sets of quantities, one bit each. */
 typedef struct {
@@ -28,13 +12,11 @@ typedef struct {
 } handheld_prompts;
 
 typedef struct {
-    uint8_t quantity;
     float lowest; /* accepted, on the model's basis */
     float highest;
 } handheld_input;
 
 typedef struct {
-    uint8_t basis;
     uint8_t input_count;
     handheld_input inputs[HHV_MAX_INPUTS];
     handheld_prompts prompts[BASIS_COUNT]; /* for an analysis on each basis, from HHV_BASIS_AR on */

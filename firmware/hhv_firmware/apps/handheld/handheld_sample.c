@@ -1,19 +1,6 @@
 #include "handheld_sample.h"
 
-#include "hhv_basis.h"
 #include "hhv_float.h"
-
-#define HYDROGEN_IN_WATER 0.1119f
-#define OXYGEN_IN_WATER 0.8881f
-/* As on the host: room for chlorine, for carbonates counted twice and for oxygen that was measured directly. */
-#define MAX_SUM 105.0f
-
-typedef struct {
-    float parts[QUANTITY_COUNT]; /* wt%, or NaN; hydrogen and oxygen are without the moisture */
-    float moisture;              /* on the reading's basis */
-    float sum;                   /* of what was typed of the ultimate or the proximate analysis: the larger */
-    hhv_ballast ballast;
-} analysis;
 
 float entry_value(handheld_entry entry)
 {
@@ -48,90 +35,53 @@ bool sample_is_wet(void)
     return settings.wet && settings.basis <= HHV_BASIS_AD;
 }
 
-static float factor(const analysis *sample, uint8_t from, uint8_t to)
+/* Returns the sum of what was typed of the ultimate or the proximate analysis: the larger. */
+static float unpack(const handheld_reading *reading, hhv_analysis *sample)
 {
-    return hhv_basis_factor((hhv_basis)from, (hhv_basis)to, &sample->ballast);
-}
-
-/* A dry ash-free analysis has no ash of its own, so its ash is that of the dry fuel. */
-static uint8_t basis_of_ash(uint8_t basis)
-{
-    return basis == HHV_BASIS_DAF ? HHV_BASIS_DRY : basis;
-}
-
-static float add_known(float sum, const analysis *sample, uint8_t first, uint8_t last)
-{
-    for (uint8_t quantity = first; quantity <= last; quantity++) {
-        if (!hhv_is_nan(sample->parts[quantity])) {
-            sum += sample->parts[quantity];
-        }
-    }
-    return sum;
-}
-
-static void unpack(const handheld_reading *reading, analysis *sample)
-{
-    const uint8_t basis = READING_BASIS(reading);
+    const handheld_entry *const typed = reading->entries;
     float *const parts = sample->parts;
+    sample->basis = READING_BASIS(reading);
     for (uint8_t quantity = 0; quantity < QUANTITY_COUNT; quantity++) {
-        parts[quantity] = entry_value(reading->entries[quantity]);
+        parts[quantity] = entry_value(typed[quantity]);
     }
-    sample->ballast.moisture_ar = parts[MOISTURE_AR];
-    sample->ballast.moisture_ad = parts[MOISTURE_AD];
-    sample->ballast.ash_dry = parts[ASH] * factor(sample, basis_of_ash(basis), HHV_BASIS_DRY);
-    sample->moisture = basis > HHV_BASIS_AD ? 0.0f : parts[basis == HHV_BASIS_AR ? MOISTURE_AR : MOISTURE_AD];
     if (reading->flags & FLAG_WET) {
-        parts[HYDROGEN] -= HYDROGEN_IN_WATER * sample->moisture;
-        parts[OXYGEN] -= OXYGEN_IN_WATER * sample->moisture;
+        const float moisture = hhv_analysis_moisture(sample, sample->basis);
+        parts[QUANTITY_H] -= HYDROGEN_IN_WATER * moisture;
+        parts[QUANTITY_O] -= OXYGEN_IN_WATER * moisture;
     }
-
-    const bool ash_free = basis == HHV_BASIS_DAF;
-    const float inert = ash_free ? 0.0f : add_known(sample->moisture, sample, ASH, ASH);
-    const float ultimate = add_known(inert, sample, CARBON, SULFUR);
-    const float proximate = add_known(inert, sample, VOLATILES, FIXED_CARBON);
-    sample->sum = ultimate > proximate ? ultimate : proximate;
 
     /* By difference. A model that reads either has had all the rest typed. The net value can do without
      * the nitrogen, which it adds back, and without the sulfur, which moves it by under 1 kJ/kg per wt%. */
-    const handheld_entry *const typed = reading->entries;
-    if (typed[OXYGEN] == NO_ENTRY && typed[CARBON] != NO_ENTRY && (ash_free || typed[ASH] != NO_ENTRY)) {
-        parts[OXYGEN] = 100.0f - ultimate;
+    const float ultimate = hhv_analysis_sum(sample, QUANTITY_C, QUANTITY_S);
+    const float proximate = hhv_analysis_sum(sample, QUANTITY_VM, QUANTITY_FC);
+    const bool ash_is_known = sample->basis == HHV_BASIS_DAF || typed[QUANTITY_ASH] != NO_ENTRY;
+    if (typed[QUANTITY_O] == NO_ENTRY && typed[QUANTITY_C] != NO_ENTRY && ash_is_known) {
+        parts[QUANTITY_O] = 100.0f - ultimate;
     }
-    if (typed[FIXED_CARBON] == NO_ENTRY) {
-        parts[FIXED_CARBON] = 100.0f - proximate;
+    if (typed[QUANTITY_FC] == NO_ENTRY) {
+        parts[QUANTITY_FC] = 100.0f - proximate;
     }
-}
-
-static float model_input(const analysis *sample, uint8_t quantity, uint8_t from, uint8_t to)
-{
-    if (quantity == ASH) {
-        from = basis_of_ash(from);
-        to = basis_of_ash(to);
-    } else if (quantity >= MOISTURE_AD) {
-        from = to;
-    }
-    return sample->parts[quantity] * factor(sample, from, to);
+    return ultimate > proximate ? ultimate : proximate;
 }
 
 bool sample_measure(handheld_reading *reading, handheld_refusal *refusal)
 {
     const handheld_model *const model = &handheld_models[settings.model];
     const uint8_t basis = settings.basis;
-    const uint8_t model_basis = hhv_flash_byte(&model->basis);
+    const uint8_t model_basis = hhv_model_basis(settings.model);
     reading->flags = FLAGS(basis, model_basis);
     if (sample_is_wet()) {
         reading->flags |= FLAG_WET;
     }
 
-    analysis sample;
-    unpack(reading, &sample);
+    hhv_analysis sample;
     refusal->quantity = QUANTITY_COUNT;
-    refusal->sum = sample.sum;
-    if (sample.sum > MAX_SUM) {
+    refusal->sum = unpack(reading, &sample);
+    if (refusal->sum > MAX_ANALYSIS_SUM) {
         return false;
     }
     /* Less hydrogen or oxygen than the moisture alone holds. */
-    for (uint8_t quantity = HYDROGEN; quantity <= OXYGEN; quantity++) {
+    for (uint8_t quantity = QUANTITY_H; quantity <= QUANTITY_O; quantity++) {
         if (reading->entries[quantity] != NO_ENTRY && sample.parts[quantity] < 0.0f) {
             refusal->quantity = quantity;
             return false;
@@ -142,14 +92,15 @@ bool sample_measure(handheld_reading *reading, handheld_refusal *refusal)
     for (uint8_t index = hhv_flash_byte(&model->input_count); index--;) {
         handheld_input input;
         hhv_flash_copy(&input, &model->inputs[index], sizeof input);
-        x[index] = model_input(&sample, input.quantity, basis, model_basis);
+        const uint8_t quantity = hhv_input_quantity(settings.model, index);
+        x[index] = hhv_analysis_part(&sample, quantity, model_basis);
         if (x[index] < input.lowest || x[index] > input.highest) {
-            refusal->quantity = input.quantity;
+            refusal->quantity = quantity;
         }
     }
     hhv_answer answer;
     hhv_predict(settings.model, x, &answer);
-    const float back = factor(&sample, model_basis, basis);
+    const float back = hhv_analysis_factor(&sample, model_basis, basis);
     if (answer.status < HHV_OK || hhv_is_nan(back)) {
         return false;
     }
@@ -167,18 +118,14 @@ bool sample_measure(handheld_reading *reading, handheld_refusal *refusal)
 
 void sample_value(const handheld_reading *reading, uint8_t which, handheld_value *result)
 {
-    analysis sample;
+    hhv_analysis sample;
     unpack(reading, &sample);
-    float scale = 1.0f;
-    if (which >= GROSS_AR) {
-        scale = factor(&sample, READING_BASIS(reading), HHV_BASIS_AR);
-        sample.moisture = sample.ballast.moisture_ar;
-    }
-    result->value = reading->hhv * scale;
+    const uint8_t basis = which >= GROSS_AR ? (uint8_t)HHV_BASIS_AR : sample.basis;
+    hhv_fuel fuel;
+    const float scale = hhv_analysis_fuel(&sample, reading->hhv, basis, &fuel);
     result->half_width = from_thousandths((int16_t)reading->half_width) * scale;
+    result->value = fuel.gross;
     if (which == NET || which == NET_AR) {
-        const float oxygen_and_nitrogen = add_known(sample.parts[OXYGEN], &sample, NITROGEN, NITROGEN);
-        result->value =
-            hhv_net_value(result->value, sample.parts[HYDROGEN] * scale, oxygen_and_nitrogen * scale, sample.moisture);
+        result->value = hhv_net_value(fuel.gross, fuel.hydrogen, fuel.oxygen, fuel.moisture);
     }
 }

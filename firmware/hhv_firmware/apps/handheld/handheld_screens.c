@@ -87,14 +87,14 @@ static void draw_entry(void)
 {
     const uint8_t quantity = handheld.quantity;
     uint8_t basis = settings.basis;
-    if (quantity >= MOISTURE_AD) {
-        basis = quantity == MOISTURE_AD ? HHV_BASIS_AD : HHV_BASIS_AR;
-    } else if (quantity == ASH && basis == HHV_BASIS_DAF) {
+    if (quantity >= QUANTITY_MOISTURE_AD) {
+        basis = quantity == QUANTITY_MOISTURE_AD ? HHV_BASIS_AD : HHV_BASIS_AR;
+    } else if (quantity == QUANTITY_ASH && basis == HHV_BASIS_DAF) {
         basis = HHV_BASIS_DRY;
     }
     put_quantity(quantity);
     put_basis(basis);
-    if (sample_is_wet() && (quantity == HYDROGEN || quantity == OXYGEN)) {
+    if (sample_is_wet() && (quantity == QUANTITY_H || quantity == QUANTITY_O)) {
         SAY(" +H2O");
     }
     if (editor_entry() == NO_ENTRY && !handheld_includes(handheld.prompts.required, quantity)) {
@@ -184,7 +184,7 @@ static void draw_offset(void)
     put_editor();
     move_to(1, 7);
     SAY("MJ/kg");
-    put_basis(hhv_flash_byte(&handheld_models[settings.model].basis));
+    put_basis(hhv_model_basis(settings.model));
 }
 
 static void draw_screen(void)

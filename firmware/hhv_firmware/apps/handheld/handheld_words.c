@@ -12,5 +12,5 @@ hhv_text nth_word(hhv_text words, uint8_t index)
 
 hhv_text basis_word(uint8_t basis)
 {
-    return nth_word(HHV_TEXT("\0ar\0ad\0dry\0daf"), basis <= HHV_BASIS_DAF ? basis : HHV_BASIS_NONE);
+    return nth_word(HHV_TEXT(BASIS_NAMES), basis <= BASIS_COUNT ? basis : HHV_BASIS_NONE);
 }

@@ -2,7 +2,7 @@
 #ifndef HANDHELD_WORDS_H
 #define HANDHELD_WORDS_H
 
-#include "hhv_basis.h"
+#include "hhv_analysis.h"
 #include "hhv_flash.h"
 
 /* The word at `index` in a list of strings that lie end to end. */

@@ -1,8 +1,8 @@
 #include "modbus_check.h"
 
+#include "hhv_analysis.h"
 #include "hhv_float.h"
 #include "hhv_models.h"
-#include "modbus_firing.h"
 #include "modbus_words.h"
 
 #define AT(address) ((address) - HOLDING_CHECK_TAG)
@@ -104,7 +104,7 @@ uint16_t card_input(uint16_t address)
         return text_word(model.recipe, offset - CARD_RECIPE);
     }
     if (offset == CARD_BASIS) {
-        return firing_basis(index);
+        return hhv_model_basis(index);
     }
     if (offset >= CARD_MAX_ERROR) {
         return half_at(hhv_float_bits(model.max_error), offset);

@@ -2,33 +2,13 @@
 
 #include <math.h> /* NAN alone */
 
-#include "hhv_combustion.h"
+#include "hhv_analysis.h"
 #include "hhv_float.h"
 #include "hhv_models.h"
-#include "modbus_fuels.h" /* generated: MODBUS_FUELS, a row for each model */
 
-#define ABSENT (-1)
 /* Less than these is far likelier a slip between fractions and per cent than a real fuel or boiler. */
 #define MIN_MOISTURE 1.0f
 #define MIN_EFFICIENCY 0.1f
-
-/* Where a model has each quantity among its inputs. */
-typedef struct {
-    uint8_t basis;
-    int8_t carbon, hydrogen, nitrogen, oxygen, sulfur, ash, moisture;
-} fuel_inputs;
-
-static const fuel_inputs fuels[HHV_MODEL_COUNT] HHV_FLASH = {MODBUS_FUELS};
-
-uint8_t firing_basis(uint8_t model)
-{
-    return hhv_flash_byte(&fuels[model].basis);
-}
-
-static float analysed(const float *slots, int8_t index)
-{
-    return index == ABSENT ? NAN : slots[index];
-}
 
 /* Zero is what an unused PLC variable or a dead sensor holds, and no real fuel has none of these. */
 static bool is_given(float value)
@@ -41,56 +21,54 @@ static float percent(float value)
     return value > 0.0f && value < 100.0f ? value : NAN;
 }
 
-static float or_zero(float value)
-{
-    return hhv_is_nan(value) ? 0.0f : value;
-}
+#define HAS(quantity) ((inputs >> (quantity) & 1u) != 0)
 
-/* For the net value, in which each wt% of these counts for only 0.0008 MJ/kg. */
-static float oxygen_and_nitrogen(const hhv_fuel *fuel)
+/* The model's own inputs, and from the registers what it lacks. */
+static void gather(uint8_t model, const float *slots, hhv_analysis *sample)
 {
-    if (!hhv_is_nan(fuel->oxygen)) {
-        return fuel->oxygen + or_zero(fuel->nitrogen);
+    float *const parts = sample->parts;
+    sample->basis = hhv_model_basis(model);
+    for (uint8_t quantity = 0; quantity < QUANTITY_COUNT; quantity++) {
+        parts[quantity] = NAN;
     }
-    const float rest = 100.0f - fuel->carbon - fuel->hydrogen - fuel->moisture - or_zero(fuel->sulfur) -
-                       or_zero(fuel->ash);
-    return rest < 0.0f ? 0.0f : rest;
-}
-
-static hhv_fuel as_fired(uint8_t model, float hhv, const float *slots)
-{
-    fuel_inputs at;
-    hhv_flash_copy(&at, &fuels[model], sizeof at);
-    const hhv_fuel fuel = {analysed(slots, at.carbon),   analysed(slots, at.hydrogen),
-                           analysed(slots, at.nitrogen), analysed(slots, at.oxygen),
-                           analysed(slots, at.sulfur),   analysed(slots, at.ash),
-                           analysed(slots, at.moisture), hhv};
-    hhv_ballast ballast = {percent(slots[SLOT(HOLDING_MOISTURE)]),
-                           percent(slots[SLOT(HOLDING_AIR_DRIED_MOISTURE)]),
-                           percent(slots[SLOT(HOLDING_ASH)])};
-    hhv_basis basis = (hhv_basis)at.basis;
-    if (at.moisture != ABSENT && (basis == HHV_BASIS_AR || basis == HHV_BASIS_AD)) {
-        if (basis == HHV_BASIS_AR && !is_given(slots[SLOT(HOLDING_MOISTURE)])) {
-            ballast.moisture_ar = fuel.moisture;
+    parts[QUANTITY_MOISTURE_AD] = percent(slots[SLOT(HOLDING_AIR_DRIED_MOISTURE)]);
+    uint16_t inputs = 0;
+    for (uint8_t input = 0; input < HHV_MAX_INPUTS; input++) {
+        const uint8_t quantity = hhv_input_quantity(model, input);
+        if (quantity < QUANTITY_COUNT) {
+            parts[quantity] = slots[input];
+            inputs = (uint16_t)(inputs | 1u << quantity);
         }
-        /* The sample has a moisture of its own, which the fuel need not have when it is fired. */
-        ballast.moisture_ad = fuel.moisture;
-        basis = HHV_BASIS_AD;
-    }
-    if (at.ash != ABSENT && basis != HHV_BASIS_DAF) {
-        ballast.ash_dry = fuel.ash * hhv_basis_factor(basis, HHV_BASIS_DRY, &ballast);
     }
 
-    hhv_fuel fired = hhv_as_fired(&fuel, basis, &ballast);
-    const float from_dry = hhv_basis_factor(HHV_BASIS_DRY, HHV_BASIS_AR, &ballast);
-    if (at.hydrogen == ABSENT) {
-        fired.hydrogen = percent(slots[SLOT(HOLDING_HYDROGEN)]) * from_dry;
+    /* The sample has a moisture of its own, which the fuel need not have when it is fired. */
+    const bool has_own_moisture = sample->basis == HHV_BASIS_AR && HAS(QUANTITY_MOISTURE_AR);
+    if (has_own_moisture) {
+        parts[QUANTITY_MOISTURE_AD] = parts[QUANTITY_MOISTURE_AR];
+        sample->basis = HHV_BASIS_AD;
     }
-    fired.oxygen = at.oxygen == ABSENT && at.carbon == ABSENT
-                       ? percent(slots[SLOT(HOLDING_OXYGEN_AND_NITROGEN)]) * from_dry
-                       : oxygen_and_nitrogen(&fired);
-    fired.nitrogen = 0.0f;
-    return fired;
+    if (!has_own_moisture || is_given(slots[SLOT(HOLDING_MOISTURE)])) {
+        parts[QUANTITY_MOISTURE_AR] = percent(slots[SLOT(HOLDING_MOISTURE)]);
+    }
+
+    /* The other registers are on the dry basis. */
+    if (!HAS(QUANTITY_ASH) || sample->basis == HHV_BASIS_DAF) {
+        parts[QUANTITY_ASH] = percent(slots[SLOT(HOLDING_ASH)]) *
+                              hhv_analysis_factor(sample, HHV_BASIS_DRY, hhv_basis_of_ash(sample->basis));
+    }
+    const float from_dry = hhv_analysis_factor(sample, HHV_BASIS_DRY, sample->basis);
+    if (!HAS(QUANTITY_H)) {
+        parts[QUANTITY_H] = percent(slots[SLOT(HOLDING_HYDROGEN)]) * from_dry;
+    }
+    if (!HAS(QUANTITY_O) && !HAS(QUANTITY_C)) {
+        parts[QUANTITY_N] = NAN;
+        parts[QUANTITY_O] = percent(slots[SLOT(HOLDING_OXYGEN_AND_NITROGEN)]) * from_dry;
+    } else if (hhv_is_nan(parts[QUANTITY_O]) && !hhv_is_nan(parts[QUANTITY_C])) {
+        /* Oxygen and nitrogen together, by difference. Each wt% of them counts for only 0.0008 MJ/kg. */
+        parts[QUANTITY_N] = NAN;
+        const float rest = 100.0f - hhv_analysis_sum(sample, QUANTITY_C, QUANTITY_S);
+        parts[QUANTITY_O] = rest < 0.0f ? 0.0f : rest;
+    }
 }
 
 static bool any_impossible(const float *slots)
@@ -110,7 +88,10 @@ firing firing_compute(uint8_t model, float hhv, const float slots[SLOT_COUNT], u
     if (any_impossible(slots)) {
         return result;
     }
-    const hhv_fuel fuel = as_fired(model, hhv, slots);
+    hhv_analysis sample;
+    hhv_fuel fuel = {0};
+    gather(model, slots, &sample);
+    hhv_analysis_fuel(&sample, hhv, HHV_BASIS_AR, &fuel);
     const hhv_heat_kind kind = (hhv_heat_kind)efficiency_kind;
     const float demand = slots[SLOT(HOLDING_HEAT_DEMAND)], efficiency = slots[SLOT(HOLDING_EFFICIENCY)];
     result.gross = fuel.gross;

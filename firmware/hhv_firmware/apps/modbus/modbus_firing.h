@@ -15,8 +15,6 @@ typedef struct {
     int8_t status; /* of the feed rate: 0, or why it is NaN */
 } firing;
 
-/* An hhv_basis, which is HHV_BASIS_NONE for a model that gives no heating value. */
-uint8_t firing_basis(uint8_t model);
 firing firing_compute(uint8_t model, float hhv, const float slots[SLOT_COUNT], uint8_t efficiency_kind);
 
 #endif

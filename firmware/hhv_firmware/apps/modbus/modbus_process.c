@@ -1,6 +1,6 @@
 #include "modbus_process.h"
 
-#include "hhv_combustion.h"
+#include "hhv_analysis.h"
 #include "hhv_float.h"
 #include "hhv_hal.h"
 #include "hhv_models.h"
@@ -14,7 +14,7 @@ typedef uint32_t slot_set;
 #define DEMAND_SLOTS (ALL_SLOTS & ~SLOTS_BEFORE(SLOT(HOLDING_HEAT_DEMAND)))
 #define FUEL_DETAIL_SLOTS (SLOTS_BEFORE(SLOT(HOLDING_HEAT_DEMAND)) & ~SLOTS_BEFORE(SLOT(HOLDING_MOISTURE)))
 
-typedef char analysis_fits_its_registers[HHV_MAX_INPUTS <= SLOT(HOLDING_MOISTURE) ? 1 : -1];
+typedef char analysis_fits_its_registers[MODBUS_MAX_INPUTS == SLOT(HOLDING_MOISTURE) ? 1 : -1];
 
 /* The slots whose first and whose second register have been written. */
 typedef struct {
@@ -224,7 +224,7 @@ uint16_t process_input(uint16_t address)
     const bool is_valid = status >= HHV_OK;
     switch (address) {
     case INPUT_STATUS: return status_word(status);
-    case INPUT_BASIS: return firing_basis(process.model);
+    case INPUT_BASIS: return hhv_model_basis(process.model);
     case INPUT_FEED_STATUS:
         return status_word(is_valid && process.fired.status ? process.fired.status : status);
     case INPUT_COUNTER: return process.counter;

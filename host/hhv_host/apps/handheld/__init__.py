@@ -1,7 +1,7 @@
 """The handheld meter: a keypad and a display, beside the serial protocol."""
 
 from hhv_host.apps.application import Application
-from hhv_host.apps.handheld.generate_c import handheld_tables
+from hhv_host.apps.handheld.generate_c import handheld_header
 from hhv_host.apps.protocols import SERIAL
 from hhv_host.client import VirtualBoard
 
@@ -17,7 +17,7 @@ APPLICATION = Application(
     name="handheld",
     folders=("link", "store", "fuel", "apps/handheld"),
     protocol=SERIAL,
-    generate=handheld_tables,
+    generate=handheld_header,
     default_models=("coal", "biomass"),
     simulator_parts="handheld_parts.c",
     simulator_libraries=("simavrparts",),

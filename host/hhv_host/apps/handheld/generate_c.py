@@ -1,11 +1,14 @@
-"""The meter's table of models, as C."""
+"""The meter's part of the generated header."""
 
 from collections.abc import Collection, Mapping
 
 from hhv_codegen.c.jinja_environment import environment
 from hhv_codegen.errors import InputError
 from hhv_codegen.model.model import Model
-from hhv_host.apps.handheld.prompts import BALLAST, QUANTITIES, prompts_for, quantity_of
+from hhv_host.apps.fuel_header import QUANTITIES, fuel_header
+from hhv_host.apps.handheld.offsets import MAX_OFFSET
+from hhv_host.apps.handheld.prompts import prompts_for
+from hhv_trainer.chemistry.bases import BASIS_CODES
 from hhv_trainer.chemistry.quantities import COMPOSITION, is_fuel_model
 
 # The settings record has room for this many site offsets.
@@ -13,10 +16,11 @@ MAX_MODELS = 5
 _FLOAT32_MAX = 3.4028234e38
 
 
-def handheld_tables(models: Mapping[str, Model]) -> dict[str, str]:
+def handheld_header(models: Mapping[str, Model]) -> dict[str, str]:
     _refuse_unfit(models)
-    template = environment("hhv_host.apps.handheld").get_template("handheld_tables.c.j2")
-    return {"handheld_tables.c": template.render(rows=[_row(name, model) for name, model in models.items()])}
+    template = environment("hhv_host.apps.handheld").get_template("handheld_part.h.j2")
+    rows = [_row(name, model) for name, model in models.items()]
+    return fuel_header(models, template.render(rows=rows, max_models=MAX_MODELS, max_offset=MAX_OFFSET))
 
 
 def _refuse_unfit(models: Mapping[str, Model]) -> None:
@@ -44,17 +48,11 @@ def _bits(quantities: Collection[str]) -> int:
 
 
 def _row(name: str, model: Model) -> dict[str, object]:
-    prompts = {basis: prompts_for(model, basis) for basis in BALLAST}
+    prompts = {basis: prompts_for(model, basis) for basis in BASIS_CODES[1:]}
     return {
         "name": name,
-        "basis": model.target.basis,
         "inputs": [
-            (
-                item.name,
-                QUANTITIES.index(quantity_of(item.name, model.target.basis)),
-                max(item.accepted[0], -_FLOAT32_MAX),
-                min(item.accepted[1], _FLOAT32_MAX),
-            )
+            (item.name, max(item.accepted[0], -_FLOAT32_MAX), min(item.accepted[1], _FLOAT32_MAX))
             for item in model.inputs
         ],
         "prompts": [(basis, _bits(each.asked), _bits(each.required)) for basis, each in prompts.items()],

@@ -9,7 +9,7 @@ import numpy as np
 
 from hhv_codegen.atomic_write import replacing
 from hhv_codegen.errors import DeviceError, InputError
-from hhv_host.apps.handheld.prompts import QUANTITIES
+from hhv_host.apps.fuel_header import QUANTITIES
 from hhv_host.serial_protocol.device import Device
 from hhv_trainer.tables.cells.parse_numbers import parse_column
 from hhv_trainer.tables.cells.sheet import Sheet, read_sheet

@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 
 from hhv_codegen.model.model import Model
+from hhv_host.apps.fuel_header import QUANTITIES, quantity_of
 from hhv_trainer.chemistry.closure import rest_of_analysis
 
-# In the order of handheld_models.h, which is that of the prompts and of a stored reading.
-QUANTITIES = ("C", "H", "N", "O", "S", "ash", "VM", "FC", "moisture_ad", "moisture_ar")
-# In the order of hhv_basis.h, each with what sets it apart from the dry fuel.
+# What sets each basis apart from the dry fuel.
 BALLAST = {"ar": {"moisture_ar"}, "ad": {"moisture_ad"}, "dry": set(), "daf": {"ash"}}
 
 
@@ -21,17 +20,10 @@ class Prompts:
         return tuple(name for name in QUANTITIES if name in self.required | self.optional)
 
 
-def quantity_of(input_name: str, model_basis: str) -> str:
-    """A model's moisture is the total moisture, unless the model is for air-dried fuel."""
-    if input_name != "moisture":
-        return input_name
-    return "moisture_ad" if model_basis == "ad" else "moisture_ar"
-
-
 def prompts_for(model: Model, basis: str) -> Prompts:
     """The prompts for an analysis on `basis`. What only the net or as-received values need is optional."""
     model_basis = model.target.basis
-    required = {quantity_of(name, model_basis) for name in model.input_names}
+    required = {quantity for name in model.input_names if (quantity := quantity_of(name, model_basis))}
     if basis != model_basis:
         required |= BALLAST[model_basis] | BALLAST[basis]
     elif basis != "daf":

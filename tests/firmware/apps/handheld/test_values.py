@@ -3,7 +3,7 @@
 import pytest
 
 from hhv_codegen.errors import InputError
-from hhv_host.apps.handheld.generate_c import handheld_tables
+from hhv_host.apps.handheld.generate_c import handheld_header
 from hhv_host.apps.handheld.prompts import prompts_for
 from hhv_trainer.chemistry.bases import HYDROGEN_IN_WATER, OXYGEN_IN_WATER, dry_share
 from hhv_trainer.chemistry.net_value import net_dry, net_moist
@@ -98,4 +98,4 @@ def _changed(model, **fields):
 )
 def test_a_model_that_the_meter_cannot_run_is_refused(models, message):
     with pytest.raises(InputError, match=message):
-        handheld_tables(models)
+        handheld_header(models)
