@@ -70,7 +70,7 @@ SUPPORT = {
         simulator=Qemu(
             program="qemu-system-riscv32",
             debian_package="qemu-system-misc",
-            machine=("-M", "virt", "-cpu", "rv32,a=false,f=false,d=false,h=false", "-bios", "none"),
+            machine=("-M", "virt", "-cpu", "lowrisc-ibex", "-bios", "none"),
         ),
     ),
     "native": BoardSupport(

@@ -49,23 +49,21 @@ float hhv_analysis_moisture(const hhv_analysis *analysis, uint8_t basis)
     return analysis->parts[basis == HHV_BASIS_AR ? QUANTITY_MOISTURE_AR : QUANTITY_MOISTURE_AD];
 }
 
-static float add_known(float sum, const hhv_analysis *analysis, uint8_t first, uint8_t last)
+static float add_known(float sum, float part)
 {
-    for (uint8_t quantity = first; quantity <= last; quantity++) {
-        if (!hhv_is_nan(analysis->parts[quantity])) {
-            sum += analysis->parts[quantity];
-        }
-    }
-    return sum;
+    return hhv_is_nan(part) ? sum : sum + part;
 }
 
 float hhv_analysis_sum(const hhv_analysis *analysis, uint8_t first, uint8_t last)
 {
-    float inert = hhv_analysis_moisture(analysis, analysis->basis);
+    float sum = hhv_analysis_moisture(analysis, analysis->basis);
     if (analysis->basis != HHV_BASIS_DAF) {
-        inert = add_known(inert, analysis, QUANTITY_ASH, QUANTITY_ASH);
+        sum = add_known(sum, analysis->parts[QUANTITY_ASH]);
     }
-    return add_known(inert, analysis, first, last);
+    for (uint8_t quantity = first; quantity <= last; quantity++) {
+        sum = add_known(sum, analysis->parts[quantity]);
+    }
+    return sum;
 }
 
 float hhv_analysis_fuel(const hhv_analysis *analysis, float gross, uint8_t basis, hhv_fuel *fuel)
@@ -73,7 +71,7 @@ float hhv_analysis_fuel(const hhv_analysis *analysis, float gross, uint8_t basis
     const float scale = hhv_analysis_factor(analysis, analysis->basis, basis);
     fuel->gross = gross * scale;
     fuel->hydrogen = analysis->parts[QUANTITY_H] * scale;
-    fuel->oxygen = add_known(analysis->parts[QUANTITY_O], analysis, QUANTITY_N, QUANTITY_N) * scale;
+    fuel->oxygen = add_known(analysis->parts[QUANTITY_O], analysis->parts[QUANTITY_N]) * scale;
     fuel->moisture = hhv_analysis_moisture(analysis, basis);
     return scale;
 }

@@ -56,7 +56,5 @@ def export(
 
 
 def _fuel_arithmetic() -> dict[str, str]:
-    sources = sorted((files("hhv_firmware") / "fuel").iterdir(), key=lambda source: source.name)
-    return {
-        source.name: source.read_text("utf-8") for source in sources if source.name.endswith((".c", ".h"))
-    }
+    names = ("hhv_basis.c", "hhv_basis.h", "hhv_combustion.c", "hhv_combustion.h")
+    return {name: (files("hhv_firmware") / "fuel" / name).read_text("utf-8") for name in names}

@@ -59,9 +59,7 @@ PROCESSORS = {
             ("-march=rv32imc", "-mabi=ilp32", "--specs=picolibc.specs"),
             _bare_metal(0x8000_0000, 0x8100_0000),
             "port_qemu.h",
-            _qemu(
-                "riscv32", 0, "-M", "virt", "-bios", "none", "-cpu", "rv32,a=false,f=false,d=false,h=false"
-            ),
+            _qemu("riscv32", 0, "-M", "virt", "-bios", "none", "-cpu", "lowrisc-ibex"),
         ),
         Processor(
             "cortex-m0",
