@@ -5,6 +5,7 @@ from .api.export import export as export
 from .api.flash import flash as flash
 from .api.log import log as log
 from .api.offset import offset as offset
+from .api.predict import predict as predict
 from .api.sim import sim as sim
 from .api.verify import verify as verify
 from .serial_protocol.device import Device as Device

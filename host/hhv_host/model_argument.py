@@ -7,7 +7,6 @@ from hhv_codegen.errors import InputError
 from hhv_codegen.importers.saved_files import read_saved
 from hhv_codegen.model.model import Model
 from hhv_trainer.api.load import ModelArgument, is_built_in, load
-from hhv_trainer.tables.options import NO_OPTIONS, TableData, TableOptions
 
 
 def can_open(argument: ModelArgument) -> bool:
@@ -29,17 +28,13 @@ def model_name(argument: ModelArgument) -> str:
     return "model" if isinstance(argument, Model) else Path(argument).stem
 
 
-def open_models(
-    arguments: Sequence[ModelArgument],
-    data: TableData | None = None,
-    inputs: Sequence[str] = (),
-    options: TableOptions = NO_OPTIONS,
-) -> dict[str, Model]:
-    """Several models by name, in the order given. The other parameters are those of `load`."""
+def by_name(arguments: Sequence[ModelArgument]) -> dict[str, ModelArgument]:
     names = [model_name(argument) for argument in arguments]
     if repeated := [name for name in names if names.count(name) > 1]:
         raise InputError(f"Two of the models are called {repeated[0]!r}. Rename one of the files.")
-    return {
-        name: load(argument, data=data, inputs=inputs, options=options)
-        for name, argument in zip(names, arguments, strict=True)
-    }
+    return dict(zip(names, arguments, strict=True))
+
+
+def open_models(arguments: Sequence[ModelArgument]) -> dict[str, Model]:
+    """Several models by name, in the order given."""
+    return {name: load(argument) for name, argument in by_name(arguments).items()}

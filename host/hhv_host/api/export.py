@@ -1,20 +1,18 @@
 """`export`: a model as C, with what a fuel model needs around it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.resources import files
 from pathlib import Path
-from typing import Literal
+from typing import Unpack
 
 import numpy as np
 
 from hhv_codegen.api import compile_export, write_export
-from hhv_codegen.compiler.choose_layout import Options
 from hhv_codegen.compiler.compiled import Compiled
+from hhv_host.api.export_keywords import ExportKeywords, ExportSettings
 from hhv_host.model_argument import model_name
-from hhv_trainer.api.load import ModelArgument, load
+from hhv_trainer.api.load import ModelArgument
 from hhv_trainer.chemistry.quantities import is_fuel_model
-from hhv_trainer.tables.options import TableData, TableOptions
 
 
 @dataclass(frozen=True)
@@ -33,23 +31,16 @@ def export(
     board: str | None = None,
     max_flash: int | None = None,
     library: bool = False,
-    optimize: Literal["speed", "size"] | None = None,
-    tolerance: float | None = None,
-    backend: Literal["integer", "m2cgen"] = "integer",
-    data: TableData | None = None,
-    inputs: Sequence[str] = (),
-    sheet: str | None = None,
-    decimal: str | None = None,
-    encoding: str | None = None,
+    **keywords: Unpack[ExportKeywords],
 ) -> Export:
     """Write the model as C into the folder `output`, as `hhv_codegen.export` does.
 
     This call also knows of fuels: it opens whatever `hhv_trainer.load` does, and a fuel model's `library`
-    includes the fuel arithmetic. The keywords from `data` on are for a model saved by XGBoost.
+    includes the fuel arithmetic.
     """
-    table = TableOptions(sheet=sheet, decimal=decimal, encoding=encoding)
-    opened = load(model, data=data, inputs=inputs, options=table)
-    options = Options(board, optimize, tolerance, backend, self_test=library, max_flash=max_flash)
+    settings = ExportSettings(**keywords)
+    opened = settings.load(model)
+    options = replace(settings.options(), board=board, self_test=library, max_flash=max_flash)
     compiled = compile_export(opened, name or model_name(model), options)
     extra_sources = _fuel_arithmetic() if library and is_fuel_model(opened) else {}
     return Export(compiled, write_export(compiled, Path(output), library, extra_sources))

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypedDict
 
 from hhv_codegen.compiler.choose_layout import Options
 from hhv_codegen.model.model import Model
-from hhv_host.model_argument import open_models
+from hhv_host.model_argument import by_name
 from hhv_trainer.api.load import ModelArgument, load
 from hhv_trainer.tables.options import TableOptions
 
@@ -40,14 +40,13 @@ class ExportSettings:
     def options(self) -> Options:
         return Options(optimize=self.optimize, tolerance=self.tolerance, backend=self.backend)
 
-    def open(self, models: Models) -> dict[str, Model]:
+    def load(self, model: ModelArgument) -> Model:
         table = TableOptions(sheet=self.sheet, decimal=self.decimal, encoding=self.encoding)
-        if isinstance(models, Mapping):
-            return {
-                name: load(model, data=self.data, inputs=self.inputs, options=table)
-                for name, model in models.items()
-            }
-        return open_models(listed(models), self.data, self.inputs, table)
+        return load(model, data=self.data, inputs=self.inputs, options=table)
+
+    def open(self, models: Models) -> dict[str, Model]:
+        named = models if isinstance(models, Mapping) else by_name(listed(models))
+        return {name: self.load(model) for name, model in named.items()}
 
 
 def listed(models: Models) -> list[ModelArgument]:

@@ -8,7 +8,7 @@ from hhv_host.apps import DEFAULT_APP
 from hhv_host.cli.shared.command import Outcome, command
 from hhv_host.cli.shared.device_options import APP, BOARD
 from hhv_host.cli.shared.device_text import firmware_text
-from hhv_host.cli.shared.export_options import export_keywords
+from hhv_host.cli.shared.export_options import export_options
 
 
 @command
@@ -18,7 +18,7 @@ from hhv_host.cli.shared.export_options import export_keywords
 @click.option(
     "-o", "--output", type=click.Path(path_type=Path), help="A file to keep a copy of the image in."
 )
-@export_keywords
+@export_options
 def build(**keywords: Any) -> Outcome:
     """Each MODEL is a model file, a model saved by XGBoost, or a built-in name."""
     firmware = hhv_host.build_image(**keywords)

@@ -1,24 +1,22 @@
 """`hhv check`"""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
+import hhv_trainer
 from hhv_host.cli.shared.command import Outcome, command, say
 from hhv_host.cli.shared.inputs_option import unnamed_inputs_option
-from hhv_host.cli.shared.table_options import REPORT, table_options
-from hhv_trainer.api import check as checking
-from hhv_trainer.api.load import load
+from hhv_host.cli.shared.table_options import FILE, table_options
 from hhv_trainer.chemistry.quantities import is_fuel_model
 from hhv_trainer.tables.checks.findings import summarise
-from hhv_trainer.tables.options import TableOptions
-from hhv_trainer.tables.write_table import require_writable
 
 
 @command
 @click.argument("model")
 @click.argument("data")
-@click.option("--report", type=REPORT, help="Also write an HTML report.")
+@click.option("--report", type=FILE, help="Also write an HTML report.")
 @click.option(
     "--max-rmse",
     type=click.FloatRange(min=0),
@@ -26,18 +24,9 @@ from hhv_trainer.tables.write_table import require_writable
 )
 @unnamed_inputs_option
 @table_options
-def check(
-    model: str,
-    data: str,
-    report: Path | None,
-    max_rmse: float | None,
-    inputs: tuple[str, ...],
-    table: TableOptions,
-) -> Outcome:
+def check(model: str, report: Path | None, **keywords: Any) -> Outcome:
     """Prints the bias, the error, the intervals' coverage and, where one would help, an offset."""
-    if report:
-        require_writable(report, data, model)
-    result = checking.check(load(model, inputs=inputs), data, table, max_rmse=max_rmse)
+    result = hhv_trainer.check(model, report=report, **keywords)
     for line in (*result.notes, *summarise(result.findings)):
         say(line)
     lines = list(result.verdict)
@@ -46,8 +35,5 @@ def check(
             f"To set it on a handheld meter: hhv offset {model} --set {result.offset:.3f} --port PORT"
         )
     if report:
-        from hhv_trainer.report import write_check_report
-
-        write_check_report(result, report)
         lines.append(f"Wrote {report}.")
     return Outcome(result.as_dict(), "\n".join(lines), result.passed)

@@ -7,7 +7,7 @@ from hhv_host.apps import DEFAULT_APP
 from hhv_host.cli.shared.command import Outcome, command
 from hhv_host.cli.shared.device_options import APP, BOARD, line_options
 from hhv_host.cli.shared.device_text import firmware_text, verdict_line
-from hhv_host.cli.shared.export_options import export_keywords
+from hhv_host.cli.shared.export_options import export_options
 from hhv_host.cli.shared.port_option import port_option
 
 
@@ -17,7 +17,7 @@ from hhv_host.cli.shared.port_option import port_option
 @port_option()
 @click.option("--app", type=APP, default=DEFAULT_APP, show_default=True)
 @line_options
-@export_keywords
+@export_options
 def flash(**keywords: Any) -> Outcome:
     """Each MODEL is a model file, a model saved by XGBoost, or a built-in name.
 

@@ -1,19 +1,17 @@
 """`hhv predict`"""
 
-from functools import partial
+from typing import Any
 
 import click
 import polars as pl
 
+import hhv_host
 from hhv_host.cli.shared.command import Outcome, command, say
 from hhv_host.cli.shared.inputs_option import unnamed_inputs_option
 from hhv_host.cli.shared.port_option import port_option
 from hhv_host.cli.shared.table_options import BASIS, ENERGY_UNIT, table_options
-from hhv_trainer.api import predict as predicting
-from hhv_trainer.api.load import load
 from hhv_trainer.chemistry.bases import BASES
-from hhv_trainer.tables.options import TableOptions
-from hhv_trainer.tables.write_table import check_output, csv_text
+from hhv_trainer.tables.write_table import csv_text
 
 _PROBLEMS_SHOWN = 10
 _PROBLEMS_IN_JSON = 1000
@@ -33,46 +31,15 @@ _PROBLEMS_IN_JSON = 1000
 @port_option("this computer works out the results")
 @unnamed_inputs_option
 @table_options
-def predict(
-    model: str,
-    data: str,
-    output: str | None,
-    output_basis: str | None,
-    output_unit: str | None,
-    net: bool,
-    rank: bool,
-    explain: bool,
-    port: str | None,
-    inputs: tuple[str, ...],
-    table: TableOptions,
-    as_json: bool,
-) -> Outcome:
+def predict(output: str | None, as_json: bool, **keywords: Any) -> Outcome:
     """Every row and column of DATA is kept. A row that cannot be used gets a status and no number."""
-    if output:
-        check_output(output, data, model)
-    opened = load(model, inputs=inputs)
-    device = None
-    if port:
-        from hhv_host.connect import predict_on_device
-
-        device = partial(predict_on_device, opened, port=port)
-    result = predicting.predict(
-        opened,
-        data,
-        table,
-        output_basis=output_basis,
-        output_unit=output_unit,
-        net=net,
-        rank=rank,
-        explain=explain,
-        device=device,
-    )
-    if output:
-        result.save(output)
+    result = hhv_host.predict(output=output, **keywords)
 
     counts, notes, problems = result.counts(), result.notes, result.problems(_PROBLEMS_IN_JSON)
     lines = [*notes, *(f"row {row}: {reason}" for row, reason in problems[:_PROBLEMS_SHOWN])]
-    for line in lines + ["..."] * (len(problems) > _PROBLEMS_SHOWN):
+    if len(problems) > _PROBLEMS_SHOWN:
+        lines.append("...")
+    for line in lines:
         say(line)
     bases = " or ".join(BASES.get(basis, basis) for basis in result.basis.rows)
     units = f" Results are in {result.unit} {bases}".rstrip() + "." if result.unit else ""
@@ -82,7 +49,7 @@ def predict(
         "statuses": counts,
         "unit": result.unit,
         "basis": " ".join(result.basis.rows),
-        "model_id": opened.id if as_json else None,
+        "model_id": result.model.id if as_json else None,
         "output": output,
         "notes": notes,
         "problems": [{"row": row, "reason": reason} for row, reason in problems],

@@ -9,7 +9,7 @@ from hhv_codegen.errors import ToolError
 from hhv_host.apps import find_application
 from hhv_host.cli.shared.command import command, print_json, say
 from hhv_host.cli.shared.device_options import APP, BOARD
-from hhv_host.cli.shared.export_options import export_keywords
+from hhv_host.cli.shared.export_options import export_options
 from hhv_host.virtual import require_simulator
 
 
@@ -18,7 +18,7 @@ from hhv_host.virtual import require_simulator
 @click.option("--board", type=BOARD, default="uno", show_default=True)
 @click.option("--app", type=APP, help="Start with this application loaded, and wired to its parts.")
 @click.option("--part", "parts", multiple=True, metavar="COMMAND", help="Set up a part, as in 'eeprom FILE'.")
-@export_keywords
+@export_options
 def sim(board: str, app: str | None, as_json: bool, **keywords: Any) -> None:
     """The first line of output is its port. It runs until interrupted, and like a real board it resets when
     an unopened port is opened. With neither MODEL nor --app it starts blank, ready for `hhv flash`.

@@ -7,7 +7,7 @@ import click
 
 from hhv_host.cli.shared.command import Outcome, command
 from hhv_host.cli.shared.inputs_option import inputs_option
-from hhv_host.cli.shared.table_options import FILE, table_keywords
+from hhv_host.cli.shared.table_options import FILE, table_options
 from hhv_trainer.report.blocks import Section
 from hhv_trainer.report.text import as_text
 from hhv_trainer.studies import STUDIES, run_study
@@ -33,7 +33,7 @@ from hhv_trainer.text.progress import progress_bar
 @click.option(
     "--jobs", type=click.IntRange(1), metavar="N", help="Worker processes. Default: one for each core."
 )
-@table_keywords
+@table_options
 def study(report: Path | None, save: Path | None, **keywords: Any) -> Outcome:
     """\b
     coal     DE-tuned XGBoost against a random forest, M5, a line and eight correlations.

@@ -9,7 +9,7 @@ from hhv_host.cli.shared.device_options import APP, BOARD, line_options
 from hhv_host.cli.shared.device_text import verification_text
 from hhv_host.cli.shared.inputs_option import inputs_option
 from hhv_host.cli.shared.port_option import port_option
-from hhv_host.cli.shared.table_options import FILE, table_keywords
+from hhv_host.cli.shared.table_options import FILE, table_options
 from hhv_trainer.text.progress import progress_bar
 
 
@@ -39,7 +39,7 @@ from hhv_trainer.text.progress import progress_bar
 )
 @inputs_option("For an XGBoost model that was flashed with this option.")
 @line_options
-@table_keywords
+@table_options
 def verify(**keywords: Any) -> Outcome:
     """It passes if the device holds this very model, and every answer has the twin's bits and is within the
     bound of the reference. Differences from lab values fail only with --max-rmse.

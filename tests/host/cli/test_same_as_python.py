@@ -16,17 +16,16 @@ import pytest
 
 import hhv_host
 import hhv_trainer
+from hhv_codegen.errors import InputError
 from hhv_host.api.export_keywords import ExportKeywords, ExportSettings
 from hhv_host.boards import SUPPORT
-from hhv_host.cli import main
+from hhv_host.cli import COMMANDS, main
 from hhv_trainer.studies import biomass, run_study
 from hhv_trainer.tables.options import TableKeywords
 from tests.support import ROOT, hhv_json, require
 from tests.support.devices import AVR_TOOLS
 
-LAB, NEW, COAL = (
-    ROOT / "examples" / f"{name}.csv" for name in ("biomass-lab", "biomass-new", "coal-synthetic")
-)
+LAB, NEW = ROOT / "examples" / "biomass-lab.csv", ROOT / "examples" / "biomass-new.csv"
 
 # A flag that is given many times has a keyword in the plural.
 RENAMED = {"--column": "columns", "--set": "settings", "--part": "parts"}
@@ -64,6 +63,16 @@ CASES = {
             "seed": 3,
         },
         lambda result: {"id": result.model.id, "rmse": result.metrics.rmse},
+    ),
+    "predict": Case(
+        hhv_host.predict,
+        {"model": "biomass", "data": NEW, "output": "out.csv", "output_unit": "kcal/kg", "explain": True},
+        lambda result: {"statuses": result.counts(), "notes": result.notes, "unit": result.unit},
+    ),
+    "check": Case(
+        hhv_trainer.check,
+        {"model": "biomass", "data": NEW, "report": "check.html", "max_rmse": 5.0},
+        lambda result: result.as_dict(),
     ),
     "study": Case(
         run_study,
@@ -177,7 +186,7 @@ def files_in(folder):
     }
 
 
-@pytest.mark.parametrize("command", CASES)
+@pytest.mark.parametrize("command", COMMANDS)
 def test_a_commands_options_are_its_calls_keywords(command):
     parameters, keywords = parameters_of(command), keywords_of(CASES[command].call)
     assert parameters.keys() == keywords.keys()
@@ -222,3 +231,32 @@ def test_sim_and_its_call_run_the_same_board():
                 assert device.description == by_call
         finally:
             process.terminate()
+
+
+def test_predicting_on_a_device_is_one_call_too():
+    require(*AVR_TOOLS)
+    on_device = hhv_host.predict("biomass", NEW, port="sim")
+    printed = hhv_json("predict", "biomass", NEW, "--port", "sim")["predictions"]
+    assert [row["hhv_pred"] for row in printed] == on_device.results()["hhv_pred"].tolist()
+    difference = abs(on_device.value - hhv_host.predict("biomass", NEW).value).max()
+    assert 0 < difference <= on_device.model.tolerance
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: hhv_trainer.train("lab.csv", output="lab.csv"), "is an input"),
+        (lambda: hhv_trainer.train("lab.csv", output="."), "is a folder"),
+        (lambda: hhv_trainer.train("lab.csv", output="a.html", report="a.html"), "cannot both be"),
+        (lambda: hhv_trainer.train("lab.csv", report="report.pdf"), "is HTML"),
+        (lambda: run_study("biomass", "lab.csv", report="lab.csv"), "is HTML"),
+        (lambda: run_study("biomass", "lab.csv", save="lab.csv"), "not a folder"),
+        (lambda: hhv_host.predict("biomass", "lab.csv", output="lab.csv", port="sim"), "is an input"),
+    ],
+)
+def test_a_call_checks_its_output_paths_before_it_reads_anything(call, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("lab.csv").write_text("not a table")
+    with pytest.raises(InputError, match=message):
+        call()
+    assert files_in(tmp_path) == {Path("lab.csv"): b"not a table"}

@@ -1,17 +1,20 @@
-"""Opening a model, however it is named."""
+"""Opening a model, however it is named. What only some kinds of model need is imported when they do."""
+
+from __future__ import annotations
 
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Unpack
 
 from hhv_codegen.arrays import Floats
 from hhv_codegen.errors import InputError
-from hhv_codegen.importers.imported_terms import ImportedTerms
-from hhv_codegen.importers.saved_files import read_saved
-from hhv_codegen.importers.to_model import model_of
 from hhv_codegen.model.model import Model
 from hhv_trainer.built_in import BUILT_INS, load_built_in
-from hhv_trainer.tables.options import NO_OPTIONS, TableData, TableOptions
+
+if TYPE_CHECKING:
+    from hhv_codegen.importers.imported_terms import ImportedTerms
+    from hhv_trainer.tables.options import TableData, TableKeywords, TableOptions
 
 ModelArgument = Model | str | Path
 
@@ -21,14 +24,15 @@ def load(
     *,
     data: TableData | None = None,
     inputs: Sequence[str] = (),
-    options: TableOptions = NO_OPTIONS,
+    options: TableOptions | None = None,
+    **table: Unpack[TableKeywords],
 ) -> Model:
     """Open a model file, a model saved by XGBoost, or a built-in model. A `Model` is returned as it is.
 
     A built-in name always means the built-in: `./coal`, or a `Path`, is a file called coal.
 
     The keywords supply what an XGBoost file lacks. `inputs` names its inputs, in order. `data` is the table
-    of its training rows, which gives their ranges, and `options` says how to read that table.
+    of its training rows, which gives their ranges, and `options` or its fields say how to read that table.
     """
     if isinstance(model, Model):
         return model
@@ -41,6 +45,12 @@ def load(
         return load_built_in(str(model))
     if not Path(model).exists():
         raise InputError(f"There is no file {model}. The built-in models are {', '.join(BUILT_INS)}.")
+
+    from hhv_codegen.importers.saved_files import read_saved
+    from hhv_codegen.importers.to_model import model_of
+    from hhv_trainer.tables.options import TableOptions
+
+    options = TableOptions.of(options, **table)
     found = read_saved(model)
     if isinstance(found, Model):
         return found

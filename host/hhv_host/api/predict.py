@@ -1,0 +1,49 @@
+"""`predict`: the trainer's call, with a device to do the arithmetic if one is named."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Unpack
+
+import hhv_trainer
+from hhv_trainer.api.load import ModelArgument
+from hhv_trainer.api.predict import Predictions
+from hhv_trainer.tables.options import TableData, TableKeywords, TableOptions
+
+
+def predict(
+    model: ModelArgument,
+    data: TableData,
+    options: TableOptions | None = None,
+    *,
+    port: str | None = None,
+    inputs: Sequence[str] = (),
+    output: str | Path | None = None,
+    output_basis: str | None = None,
+    output_unit: str | None = None,
+    net: bool = False,
+    rank: bool = False,
+    explain: bool = False,
+    **table: Unpack[TableKeywords],
+) -> Predictions:
+    """As `hhv_trainer.predict`, with the answers of the device on `port`. The port "sim" is a virtual one."""
+    device = None
+    if port:
+        from hhv_host.connect import predict_on_device
+
+        device = partial(predict_on_device, hhv_trainer.load(model, inputs=inputs), port=port)
+    # The model goes on as it was named, so that `output` is refused if it is the model's file.
+    return hhv_trainer.predict(
+        model,
+        data,
+        options,
+        inputs=inputs,
+        output=output,
+        output_basis=output_basis,
+        output_unit=output_unit,
+        net=net,
+        rank=rank,
+        explain=explain,
+        device=device,
+        **table,
+    )
