@@ -46,7 +46,7 @@ float hhv_analysis_moisture(const hhv_analysis *analysis, uint8_t basis)
     if (basis > HHV_BASIS_AD) {
         return 0.0f;
     }
-    return analysis->parts[basis == HHV_BASIS_AR ? QUANTITY_MOISTURE_AR : QUANTITY_MOISTURE_AD];
+    return basis == HHV_BASIS_AR ? analysis->parts[QUANTITY_MOISTURE_AR] : analysis->parts[QUANTITY_MOISTURE_AD];
 }
 
 static float add_known(float sum, float part)
