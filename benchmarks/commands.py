@@ -35,8 +35,8 @@ def commands(folder: Path) -> Iterator[Row]:
 
     tables, models = ("small.csv", "large.csv"), ("small.json", "large.json")
     yield timed("--help")
-    yield timed("doctor")
     yield timed("demo", "an empty build cache")
+    yield timed("doctor", "its first run, then its second", "", "")
     yield timed("info {}", MODELS, *models)
     yield timed("predict coal {} --basis ar --net --rank", TABLES, *tables)
     yield timed("predict coal {} --basis ar --explain", TABLES, *tables)

@@ -10,9 +10,7 @@ from hhv_codegen.errors import BudgetError, DeviceError
 from hhv_codegen.integer.program import Answers
 from hhv_codegen.model.model import Model
 from hhv_host.apps import APPLICATIONS, APPS_WITH_LINE_SETTINGS, DEFAULT_APP, find_application
-from hhv_host.build import build_firmware
 from hhv_host.client import Client, LineSettings
-from hhv_host.virtual import require_simulator, start_board, why_unavailable
 from hhv_host.wire.ask_rows import find_model, poll
 from hhv_host.wire.serial_ports import find_port
 
@@ -61,6 +59,10 @@ def _open(port: str, app: str | None, settings: LineSettings) -> Client:
 @contextmanager
 def _simulated(models: Mapping[str, Model], app: str, board: str | None) -> Iterator[str]:
     """The port of the chosen virtual board, or of the smallest one that runs here and holds the models."""
+    # A real port needs no toolchain, and these are slow to load.
+    from hhv_host.build import build_firmware
+    from hhv_host.virtual import require_simulator, start_board, why_unavailable
+
     by_size = [each.name for each in SMALLEST_FIRST]
     # Where none runs, the smallest says what it lacks.
     usable = [board] if board else [name for name in by_size if not why_unavailable(name)] or by_size[:1]

@@ -14,8 +14,9 @@ IMPORT_EVERY_COMMAND = f"""
 import importlib, sys
 for name in {list(COMMANDS)}:
     importlib.import_module("hhv_host.cli." + name)
-for name in ("serial", "handheld", "modbus"):
-    importlib.import_module("hhv_host.apps." + name)
+import hhv_host
+for name in hhv_host.__all__:
+    getattr(hhv_host, name)
 print(*(module.__file__ for name, module in sys.modules.items() if name.startswith("hhv_")), sep="\\n")
 """
 

@@ -9,6 +9,7 @@ from hhv_codegen.compiler.choose_layout import Compiled
 from hhv_codegen.errors import ToolError
 from hhv_codegen.model.model import Model
 from hhv_codegen.model_file import save_model
+from hhv_host.apps import DEFAULT_APP
 from hhv_host.build import Firmware, build_firmware, compile_for_firmware
 from hhv_host.upload import upload, verify_firmware
 from hhv_host.verification.record import Verification
@@ -99,7 +100,7 @@ def _on_the_first_board_that_runs(models: dict[str, Model]) -> Demo:
         else:
             return Demo(models, firmware.compiled, "\n".join(obstacles) or None, firmware, verifications)
     tell("Compiling both, and the built-in coal-daf, to integer C...")
-    return Demo(models, compile_for_firmware(models, "uno", "serial"), "\n".join(obstacles))
+    return Demo(models, compile_for_firmware(models, BOARDS[0], DEFAULT_APP), "\n".join(obstacles))
 
 
 def _run_on(board: str, models: dict[str, Model]) -> tuple[Firmware, list[Verification]]:

@@ -62,7 +62,7 @@ def show_handheld(board: VirtualBoard) -> None:
                 continue
             shown = lines
             if console.is_terminal:
-                live.update(_meter(lines), refresh=True)
+                live.update(_front_panel(lines), refresh=True)
             else:
                 console.print(*(f"|{line}|" for line in lines), "", sep="\n", markup=False)
 
@@ -92,7 +92,7 @@ def _key_by_key() -> Iterator[None]:
         termios.tcsetattr(sys.stdin, termios.TCSADRAIN, before)
 
 
-def _meter(lines: tuple[str, str]) -> RenderableType:
+def _front_panel(lines: tuple[str, str]) -> RenderableType:
     keypad = Table(show_header=False, show_lines=True, box=box.ROUNDED)
     for row in KEY_ROWS:
         keypad.add_row(*row)
