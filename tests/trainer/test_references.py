@@ -7,8 +7,8 @@ import pytest
 
 from hhv_codegen.importers import import_model
 from hhv_trainer.explanation.shapley import shapley_values
-from hhv_trainer.families.m5 import ModelTree
-from hhv_trainer.families.mars import Mars
+from hhv_trainer.families.papers.m5 import ModelTree
+from hhv_trainer.families.papers.mars import Mars
 from hhv_trainer.studies.biomass_regression_tests import regress
 from tests.support import measured
 from tests.trainer.reference import cases

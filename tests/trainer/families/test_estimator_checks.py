@@ -10,13 +10,13 @@ from hhv_trainer.families.base import TermRegressor
 from hhv_trainer.families.blend import Blend
 from hhv_trainer.families.boosting import BoostedTrees, TunedBoosting
 from hhv_trainer.families.correlation import Published
-from hhv_trainer.families.grid_search import GridBoosting, GridNetwork, GridSvm, GridTuned
-from hhv_trainer.families.least_squares import LeastSquares
 from hhv_trainer.families.linear import RobustLinear, RobustQuadratic
-from hhv_trainer.families.m5 import ModelTree
-from hhv_trainer.families.mars import Mars
 from hhv_trainer.families.network import TanhNetwork
-from hhv_trainer.families.random_forest import TunedRandomForest
+from hhv_trainer.families.papers.grid_search import GridBoosting, GridNetwork, GridSvm, GridTuned
+from hhv_trainer.families.papers.least_squares import LeastSquares
+from hhv_trainer.families.papers.m5 import ModelTree
+from hhv_trainer.families.papers.mars import Mars
+from hhv_trainer.families.papers.random_forest import TunedRandomForest
 
 # The checks fit each some eighty times, so the searches are cut short.
 ESTIMATORS = [

@@ -10,11 +10,11 @@ from sklearn.svm import SVR
 
 from hhv_codegen.errors import InputError
 from hhv_codegen.model.terms import LEAF
-from hhv_trainer.families import m5, random_forest
-from hhv_trainer.families.grid_search import GridBoosting, GridNetwork, GridSvm
-from hhv_trainer.families.least_squares import LeastSquares
-from hhv_trainer.families.mars import Mars, hinge_names
-from hhv_trainer.families.random_forest import TunedRandomForest
+from hhv_trainer.families.papers import m5, random_forest
+from hhv_trainer.families.papers.grid_search import GridBoosting, GridNetwork, GridSvm
+from hhv_trainer.families.papers.least_squares import LeastSquares
+from hhv_trainer.families.papers.mars import Mars, hinge_names
+from hhv_trainer.families.papers.random_forest import TunedRandomForest
 from tests.trainer.reference import cases
 
 

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from hhv_codegen.model_file import load_model
-from hhv_trainer.families import find_family, random_forest
-from hhv_trainer.families.grid_search import GridBoosting, GridNetwork, GridSvm
+from hhv_trainer.families import find_family
+from hhv_trainer.families.papers import random_forest
+from hhv_trainer.families.papers.grid_search import GridBoosting, GridNetwork, GridSvm
 from hhv_trainer.studies import biomass, coal, run_study
 from hhv_trainer.studies.methane_synthetic import synthetic_isotherms
 from hhv_trainer.tables.write_table import write_table

@@ -58,19 +58,21 @@ FAMILIES = {
         ),
         Family("blend", "mean of polynomial, linear-ann and linear-boost", "blend:blend"),
         Family("correlation", "published correlation", "correlation:correlation", quick=True),
-        Family("mlr", "multiple linear regression", "least_squares:least_squares", quick=True),
-        Family("mars", "multivariate adaptive regression splines", "mars:mars"),
-        Family("m5", "M5 model tree", "m5:model_tree"),
-        Family("random-forest", "DE-tuned random forest", "random_forest:random_forest", costly=True),
-        Family("gbdt", "grid-tuned boosted trees", "grid_search:boosted_trees", costly=True),
+        Family("mlr", "multiple linear regression", "papers.least_squares:least_squares", quick=True),
+        Family("mars", "multivariate adaptive regression splines", "papers.mars:mars"),
+        Family("m5", "M5 model tree", "papers.m5:model_tree"),
+        Family("random-forest", "DE-tuned random forest", "papers.random_forest:random_forest", costly=True),
+        Family("gbdt", "grid-tuned boosted trees", "papers.grid_search:boosted_trees", costly=True),
         Family(
             "gbdt-monotone",
             "boosted trees that never fall with pressure",
-            "grid_search:rising_with_pressure",
+            "papers.grid_search:rising_with_pressure",
             costly=True,
         ),
-        Family("ann-grid", "grid-tuned tanh network", "grid_search:network", costly=True),
-        Family("svm", "grid-tuned RBF support vector machine", "grid_search:support_vectors", costly=True),
+        Family("ann-grid", "grid-tuned tanh network", "papers.grid_search:network", costly=True),
+        Family(
+            "svm", "grid-tuned RBF support vector machine", "papers.grid_search:support_vectors", costly=True
+        ),
     )
 }
 

@@ -10,7 +10,7 @@ import numpy as np
 from hhv_codegen.errors import InputError
 from hhv_codegen.model.terms import HingeSum
 from hhv_trainer.families.base import TermRegressor
-from hhv_trainer.families.mars import hinge_names
+from hhv_trainer.families.papers.mars import hinge_names
 from hhv_trainer.report import plots
 from hhv_trainer.report.blocks import Block, Cell, Code, Section, Table
 from hhv_trainer.studies.biomass_regression_tests import (

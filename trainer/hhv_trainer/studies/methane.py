@@ -12,7 +12,7 @@ from hhv_codegen.arrays import Ints
 from hhv_codegen.errors import InputError
 from hhv_trainer.evaluation.metrics import Metrics, score
 from hhv_trainer.families.base import TermRegressor
-from hhv_trainer.families.grid_search import FEW_SAMPLES, GridTuned
+from hhv_trainer.families.papers.grid_search import FEW_SAMPLES, GridTuned
 from hhv_trainer.report.blocks import Section, Table
 from hhv_trainer.studies.methane_figures import figures
 from hhv_trainer.studies.methane_isotherms import count_falling, describe_langmuir, isotherms_of
