@@ -9,8 +9,9 @@ import msgspec
 from hhv_codegen.atomic_write import write_text
 from hhv_codegen.errors import InputError
 from hhv_codegen.model.model import Model
+from hhv_codegen.model.shapes import first_fault
 
-FORMAT = 1
+FORMAT = 2
 MAX_FILE_BYTES = 256 << 20
 
 
@@ -54,6 +55,8 @@ def model_from_document(document: Any, source: str) -> Model:
         model = Model.from_builtins(content)
     except (msgspec.ValidationError, OverflowError) as error:
         raise InputError(f"{source} is damaged: {error}.") from error
+    if fault := first_fault(model):
+        raise InputError(f"{source} is damaged or was edited: {fault}.")
     if model.id != stated_id:
         raise InputError(f"{source} is damaged or was edited: its content does not match its id {stated_id}.")
     return model

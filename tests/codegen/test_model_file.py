@@ -7,6 +7,8 @@ from msgspec.structs import replace
 
 from hhv_codegen.atomic_write import replacing
 from hhv_codegen.errors import InputError
+from hhv_codegen.model.model import Classes, Link, Output
+from hhv_codegen.model.terms import Linear
 from hhv_codegen.model_file import load_model, save_model
 from tests.codegen.drawn import KINDS, draw_model, draw_rows
 
@@ -57,15 +59,52 @@ def test_a_file_saved_again_by_an_editor_is_the_same_model(resave, tmp_path):
         (lambda text: text[: len(text) // 2], "not valid JSON"),
         (lambda text: "", "not valid JSON"),
         (lambda text: "[1]", "not an hhvkit model file"),
-        (lambda text: text.replace('"format": 1', '"format": 2'), "has format 2.*Upgrade"),
+        (lambda text: text.replace('"format": 1', '"format": 3'), "has format 3.*Upgrade"),
         (lambda text: text.replace('"half_width": 0.5', '"half_width": 0.4'), "does not match its id"),
         (lambda text: text.replace('"kind": "linear"', '"kind": "spline"'), "damaged.*spline"),
         (lambda text: text.replace('"roots": [0]', '"roots": "none"'), "damaged.*roots"),
         (lambda text: text.replace('"roots": [0]', '"roots": [1e99]'), "damaged"),
+        (lambda text: text.replace('"roots": [0]', '"roots": [7]'), "do not form trees"),
+        (lambda text: text.replace('"roots": [0]', '"like": 99'), "like term 99"),
     ],
 )
 def test_a_damaged_or_newer_file_gets_one_message(damage, message, tmp_path):
     (tmp_path / "model.json").write_text(damage(FORMAT_1.read_text()))
+    with pytest.raises(InputError, match=message):
+        load_model(tmp_path / "model.json")
+
+
+def three_classes():
+    """Class shares in the leaves of one set of trees."""
+    trees = max((draw_model("forest", seed) for seed in (0, 4, 8)), key=lambda item: item.terms[0].value.size)
+    (forest,) = trees.terms
+    terms = tuple(replace(forest, value=np.roll(forest.value, k), sum=k) for k in range(3))
+    outputs = tuple(Output(name=name, tolerance=trees.tolerance) for name in "abc")
+    return replace(trees, terms=terms, outputs=outputs, classes=Classes(labels=("a", 2, 2.5)))
+
+
+def test_what_several_sums_share_is_stored_once(tmp_path):
+    model = three_classes()
+    save_model(model, tmp_path / "model.json")
+    assert (tmp_path / "model.json").read_text().count('"threshold"') == 1
+    loaded, rows = load_model(tmp_path / "model.json"), draw_rows(model, 200)
+    assert (loaded.id, loaded.classes.labels) == (model.id, ("a", 2, 2.5))
+    np.testing.assert_array_equal(loaded.predict(rows), model.predict(rows))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"terms": (Linear(intercept=0, weights=np.ones(1)),)}, "term 1 has 1 weights, and needs 2"),
+        ({"terms": (Linear(intercept=0, weights=np.ones(2), sum=1),)}, "adds to sum 1"),
+        ({"link": Link(function="softmax")}, "needs several sums"),
+        ({"link": Link(function="exp")}, "no link can have an interval"),
+        ({"classes": Classes(labels=(1, 2, 3))}, "1 sums for 3 classes"),
+        ({"tolerance": 0}, "not a positive number"),
+    ],
+)
+def test_pieces_that_do_not_fit_get_one_line_even_under_the_right_id(change, message, tmp_path):
+    save_model(replace(load_model(FORMAT_1), **change), tmp_path / "model.json")
     with pytest.raises(InputError, match=message):
         load_model(tmp_path / "model.json")
 

@@ -100,6 +100,17 @@ def lower(model: Model, layout: Layout, tolerance: float, leaf_scale: int | None
     )
 
 
+def sum_spans(model: Model) -> Floats:
+    """For each sum, limits on its lowest and highest value over the accepted inputs."""
+    spans = []
+    for number in range(model.sum_count):
+        terms = [term for term in model.terms if term.sum == number]
+        constant, forest, smooth = _gather(terms, *model.guard.limits[:, :2].T.astype(np.float64))
+        pieces = [item.span for item in smooth] + ([_forest_span(forest)] if forest else [])
+        spans.append(np.sum([(constant, constant), *pieces], axis=0))
+    return np.array(spans)
+
+
 def _gather(terms: Sequence[Term], low: Floats, high: Floats) -> tuple[float, Forest | None, list[_Smooth]]:
     """A constant, one forest of all constant-leaf trees, and the terms that need fixed-point inputs."""
     constant, forests, smooth = 0.0, [], []

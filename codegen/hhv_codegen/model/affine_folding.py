@@ -27,8 +27,8 @@ def fold_inputs(term: Term, gains: Floats, offsets: Floats) -> Term:
     """
     match term:
         case Linear():
-            return Linear(
-                intercept=float(term.intercept + offsets @ term.weights), weights=gains * term.weights
+            return replace(
+                term, intercept=float(term.intercept + offsets @ term.weights), weights=gains * term.weights
             )
         case Polynomial():
             weights = term.weights * np.prod(gains**term.powers, axis=1)

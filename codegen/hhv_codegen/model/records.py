@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+from hhv_codegen.model.terms import Term
+
 Range = tuple[float, float]
 
 
@@ -14,6 +16,8 @@ class Input(Record, frozen=True, kw_only=True):
     unit: str = ""
     accepted: Range
     trained: Range | None = None
+    # Stands in for NaN, as a float32, before anything else is done.
+    fill: float | None = None
 
 
 class Constraint(Record, frozen=True, kw_only=True):
@@ -31,8 +35,17 @@ class Target(Record, frozen=True, kw_only=True):
     basis: str = ""
 
 
+class Output(Record, frozen=True, kw_only=True):
+    """One of several. The tolerances keep their proportions when the model's is changed."""
+
+    name: str
+    unit: str = ""
+    tolerance: float = 1.0
+
+
 class Interval(Record, frozen=True, kw_only=True):
-    """The prediction ± `half_width` holds the true value with probability `level`."""
+    """The prediction ± max(`half_width`, the sum of `terms`) holds the true value with probability `level`."""
 
     level: float
     half_width: float
+    terms: tuple[Term, ...] = ()

@@ -4,8 +4,8 @@ Terms take inputs in the user's own units: whoever makes one folds any scaling i
 `evaluate` is the reference arithmetic, on a float64 matrix with one row per sample.
 """
 
-from collections.abc import Callable, Iterator
-from typing import Literal
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from msgspec import Struct
@@ -33,6 +33,10 @@ def _row_blocks(rows: int, width: int) -> Iterator[slice]:
 
 class _Term(Struct, frozen=True, eq=False, kw_only=True, omit_defaults=True, tag_field="kind"):
     intercept: float
+    # Which of the model's sums the term adds to.
+    sum: int = 0
+    # The fields that terms of several sums may have in common. They are then stored, and computed, once.
+    shareable: ClassVar[tuple[str, ...]] = ()
 
 
 class Linear(_Term, frozen=True, kw_only=True, tag="linear"):
@@ -77,6 +81,7 @@ class HingeSum(_Term, frozen=True, kw_only=True, tag="hinge_sum"):
 class Network(_Term, frozen=True, kw_only=True, tag="network"):
     """Hidden layers h = activation(h @ weights[i] + biases[i]), then intercept + h @ output_weights."""
 
+    shareable: ClassVar = ("weights", "biases", "activation")
     weights: tuple[Floats, ...]
     biases: tuple[Floats, ...]
     activation: Activation
@@ -91,6 +96,7 @@ class Network(_Term, frozen=True, kw_only=True, tag="network"):
 class KernelSum(_Term, frozen=True, kw_only=True, tag="kernel_sum"):
     """intercept + Σ weights[k] · exp(−Σ gammas[j] · (x[j] − centres[k, j])²)"""
 
+    shareable: ClassVar = ("centres", "gammas")
     weights: Floats
     centres: Floats
     gammas: Floats
@@ -110,6 +116,7 @@ class Forest(_Term, frozen=True, kw_only=True, tag="forest"):
     `right` are LEAF. A split goes left on x <= threshold, where the threshold is a finite float32 value.
     """
 
+    shareable: ClassVar = ("roots", "feature", "threshold", "left", "right", "missing_left")
     roots: Ints
     feature: Ints
     threshold: Floats
@@ -162,6 +169,28 @@ class Forest(_Term, frozen=True, kw_only=True, tag="forest"):
 
 
 Term = Linear | Polynomial | HingeSum | Network | KernelSum | Forest
+
+
+def sharing(terms: Sequence[Term]) -> list[list[int]]:
+    """The terms' positions, in groups that have the same shareable fields and each add to a different sum."""
+    groups: list[list[int]] = []
+    for number, term in enumerate(terms):
+        for group in groups if term.shareable else ():
+            if all(terms[other].sum != term.sum for other in group) and _alike(terms[group[0]], term):
+                group.append(number)
+                break
+        else:
+            groups.append([number])
+    return groups
+
+
+def _alike(first: Term, second: Term) -> bool:
+    def equal(a: Any, b: Any) -> bool:
+        return len(a) == len(b) and all(map(equal, a, b)) if isinstance(a, tuple) else np.array_equal(a, b)
+
+    return type(first) is type(second) and all(
+        equal(getattr(first, name), getattr(second, name)) for name in first.shareable
+    )
 
 
 def floor_to_float32(values: Floats) -> Floats:

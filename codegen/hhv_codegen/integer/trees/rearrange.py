@@ -1,6 +1,7 @@
 """Rearranging forests without changing what they compute."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
@@ -22,7 +23,7 @@ def joined(forests: Sequence[Forest]) -> Forest:
             [np.where(to == LEAF, LEAF, to + start) for to, start in zip(links, starts, strict=True)]
         )
 
-    fields = {
+    fields: dict[str, Any] = {
         name: np.concatenate([getattr(forest, name) for forest in forests])
         for name in ("feature", "threshold", "missing_left", "value")
     }
