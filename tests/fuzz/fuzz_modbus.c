@@ -78,7 +78,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         const uint8_t flags = data[0];
         const size_t count = data[1] < size - 2 ? data[1] : size - 2;
         uint8_t frame[300] = {0};
-        const size_t length = build_frame(frame, flags, data + 2, count);
+        const size_t strays = flags & CHECKED && flags & ECHO ? count % 3 : 0;
+        const size_t length = strays + build_frame(frame + strays, flags, data + 2, count) + strays % 2;
         data += 2 + count;
         size -= 2 + count;
         bench_queue(frame, length, 0);
@@ -96,14 +97,22 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         bench_run(0);
         read_result(after);
         check_result(after);
+        /* Zeros in front of a request are the bus's, and the last of them may be the broadcast address. */
+        size_t zeros = 0;
+        while (zeros < length && frame[zeros] == 0) {
+            zeros++;
+        }
+        const size_t start = zeros && crc_of(frame + zeros, length - zeros) != 0 ? zeros - 1 : zeros;
+        const uint8_t *const request = frame + start;
+        const bool is_checked = crc_of(request, length - start) == 0;
         if (bench.sent_count) {
             assert(bench.sent_count >= 5 && bench.sent_count <= RTU_MAX_FRAME);
             assert(bench.sent[0] == unit && crc_of(bench.sent, bench.sent_count) == 0);
-            assert(!is_whole || (frame[0] == unit && crc_of(frame, length) == 0));
+            assert(!is_whole || (request[0] == unit && is_checked));
         }
         /* Reads, damaged frames and verification leave the result alone, though it may go stale. */
-        const bool writes = (frame[1] == 6 || frame[1] == 16) && crc_of(frame, length) == 0;
-        if (is_whole && (!writes || (frame[2] << 8 | frame[3]) >= HOLDING_CHECK_TAG)) {
+        const bool writes = (request[1] == 6 || request[1] == 16) && is_checked;
+        if (is_whole && (!writes || (request[2] << 8 | request[3]) >= HOLDING_CHECK_TAG)) {
             assert(after[INPUT_STATUS] == MAP_STATUS_OFFSET + HHV_STALE ||
                    !memcmp(before, after, sizeof before));
         }

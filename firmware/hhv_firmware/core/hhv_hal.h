@@ -14,19 +14,26 @@ uint32_t hhv_hal_millis(void);
 uint32_t hhv_hal_micros(void);
 void hhv_hal_delay_us(uint16_t microseconds);
 
-/* Sleeps until a byte arrives, or for about a millisecond. */
+/* Sleeps until a byte arrives on any UART, or for about a millisecond. */
 void hhv_hal_idle(void);
 
 typedef enum { HHV_UART_8N1, HHV_UART_8E1, HHV_UART_8O1, HHV_UART_8N2 } hhv_uart_format;
 
-/* May be called again to change the settings. */
+/* The UART behind the USB socket. This may be called again to change the settings. */
 void hhv_hal_uart_begin(uint32_t baud, hhv_uart_format format);
-/* The next byte, or -1. Never waits. */
+/* The next byte, or -1. Never waits. A byte with a framing or parity error is dropped. */
 int hhv_hal_uart_read(void);
 /* Waits only while the transmit buffer is full, and never for a USB host. */
 void hhv_hal_uart_write(uint8_t byte);
 /* Waits until the last stop bit has left the pin, and never for a USB host. */
 void hhv_hal_uart_drain(void);
+
+/* The same for a UART that neither a bootloader nor a USB bridge shares. A board has these four only if
+ * modbus_pins.h gives it a MODBUS_BUS_ENABLE_PIN. */
+void hhv_hal_bus_begin(uint32_t baud, hhv_uart_format format);
+int hhv_hal_bus_read(void);
+void hhv_hal_bus_write(uint8_t byte);
+void hhv_hal_bus_drain(void);
 
 #define HHV_EEPROM_BYTES 1024u
 

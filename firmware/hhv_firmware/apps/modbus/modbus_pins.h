@@ -4,14 +4,19 @@
 
 #include "hhv_registry.h"
 
-/* The enable pin is high while the device transmits. The defaults pin is read once, at reset. */
+/* An enable pin is high while its UART transmits. Each UART has its own, or a reply over USB would hold the bus.
+ * The defaults pin is read once, at reset. */
 #if defined(HHV_BOARD_ESP32)
 #define MODBUS_ENABLE_PIN 4
 #define MODBUS_DEFAULTS_PIN 27
 #elif defined(HHV_BOARD_ESP32_C3)
 #define MODBUS_ENABLE_PIN 4
 #define MODBUS_DEFAULTS_PIN 3
-#elif defined(HHV_BOARD_UNO) || defined(HHV_BOARD_NANO) || defined(HHV_BOARD_NANO_OLD) || defined(HHV_BOARD_MEGA)
+#elif defined(HHV_BOARD_MEGA)
+#define MODBUS_ENABLE_PIN 2
+#define MODBUS_DEFAULTS_PIN 3
+#define MODBUS_BUS_ENABLE_PIN 17
+#elif defined(HHV_BOARD_UNO) || defined(HHV_BOARD_NANO) || defined(HHV_BOARD_NANO_OLD)
 #define MODBUS_ENABLE_PIN 2
 #define MODBUS_DEFAULTS_PIN 3
 #elif defined(HHV_BOARD_NATIVE) || defined(HHV_BOARD_QEMU_RV32)

@@ -1,5 +1,7 @@
 #include "modbus_rtu.h"
 
+#include <string.h>
+
 #include "modbus_words.h"
 
 enum { READ_HOLDING = 3, READ_INPUT = 4, WRITE_ONE = 6, WRITE_MANY = 16, EXCEPTION_FLAG = 0x80 };
@@ -20,6 +22,10 @@ void rtu_begin(rtu_server *rtu, uint32_t baud)
 
 void rtu_receive(rtu_server *rtu, uint8_t byte, uint32_t now_us)
 {
+    /* No frame starts with two zeros, so a run of them before a request counts as one. */
+    if (rtu->length == 1 && (rtu->frame[0] | byte) == 0) {
+        rtu->length = 0;
+    }
     if (rtu->length < RTU_MAX_FRAME) {
         rtu->frame[rtu->length] = byte;
     }
@@ -117,26 +123,45 @@ static uint16_t serve(uint8_t *frame, uint16_t length)
     return length;
 }
 
+/* A bus that nobody drives can read as a byte 00, just before a request or just after it.
+ * Returns the length of the frame without those, or 0 if its CRC is wrong. */
+static uint16_t without_strays(uint8_t *frame, uint16_t length)
+{
+    /* The CRC of a frame with its own CRC is zero. A zero in front always spoils that, and one behind never. */
+    if (crc16(frame, length) != 0) {
+        if (frame[0] != 0 || crc16(frame + 1, --length) != 0) {
+            return 0;
+        }
+        memmove(frame, frame + 1, length);
+    }
+    uint16_t expected = HEAD_BYTES + CRC_BYTES;
+    if (frame[FUNCTION] == WRITE_MANY && length > expected) {
+        expected = (uint16_t)(expected + 1u + frame[HEAD_BYTES]);
+    }
+    while (length > expected && frame[length - 1u] == 0) {
+        length--;
+    }
+    return length;
+}
+
 uint16_t rtu_idle(rtu_server *rtu, uint8_t unit, uint32_t now_us)
 {
-    const uint16_t length = rtu->length;
+    uint16_t length = rtu->length;
     if (length == 0 || now_us - rtu->last_byte_us < rtu->silence_us) {
         return 0;
     }
     rtu->length = 0;
     uint8_t *const frame = rtu->frame;
-    if (length <= FUNCTION + CRC_BYTES || length > RTU_MAX_FRAME) {
+    /* Another unit's frame is not worth its CRC. */
+    if (length > RTU_MAX_FRAME || (frame[UNIT] != unit && frame[UNIT] != BROADCAST)) {
         return 0;
     }
-    if (frame[UNIT] != unit && frame[UNIT] != BROADCAST) {
+    length = without_strays(frame, length);
+    if (length <= FUNCTION + CRC_BYTES || (frame[UNIT] != unit && frame[UNIT] != BROADCAST)) {
         return 0;
     }
     /* An exception is a server's reply. Answering one could start an endless exchange. */
     if (frame[FUNCTION] & EXCEPTION_FLAG) {
-        return 0;
-    }
-    /* The CRC of a frame with its own CRC is zero. */
-    if (crc16(frame, length) != 0) {
         return 0;
     }
     return serve(frame, (uint16_t)(length - CRC_BYTES));

@@ -39,11 +39,91 @@ void initVariant()
     }
 }
 
-// The UART is driven directly: Serial would take a kilobyte of flash, which the models need more.
-static const uint8_t RING_BYTES = 64;
-static volatile uint8_t ring[RING_BYTES];
-static volatile uint8_t ring_in, ring_out;
-static bool has_sent;
+namespace {
+
+// A UART, driven directly: Serial would take a kilobyte of flash, which the models need more.
+// All of a chip's UARTs have the same registers and bits, from the address BASE on.
+template <uint16_t BASE> class Uart {
+public:
+    void begin(uint32_t baud, hhv_uart_format format)
+    {
+        drain();
+        // Double speed has the finer divisor, but overflows below 600 baud; an Uno's USB chip drops it at 57600.
+        bool double_speed = baud >= 600 && baud != 57600;
+        uint16_t divisor = static_cast<uint16_t>(((double_speed ? F_CPU / 4 : F_CPU / 8) / baud - 1) / 2);
+        at(STATUS) = double_speed ? _BV(U2X0) : 0;
+        at(DIVISOR_HIGH) = highByte(divisor);
+        at(DIVISOR_LOW) = lowByte(divisor);
+        at(FORMAT) = _BV(UCSZ01) | _BV(UCSZ00) |
+                     (format == HHV_UART_8E1   ? _BV(UPM01)
+                      : format == HHV_UART_8O1 ? _BV(UPM01) | _BV(UPM00)
+                      : format == HHV_UART_8N2 ? _BV(USBS0)
+                                               : 0);
+        at(CONTROL) = _BV(RXEN0) | _BV(TXEN0) | _BV(RXCIE0);
+    }
+
+    __attribute__((always_inline)) void on_byte()
+    {
+        // The flags belong to the byte that is about to be read, so they come first.
+        uint8_t errors = at(STATUS) & (_BV(FE0) | _BV(UPE0));
+        uint8_t next = (ring_in + 1) & (RING_BYTES - 1);
+        ring[ring_in] = at(DATA);
+        if (!errors && next != ring_out) {
+            ring_in = next;
+        }
+    }
+
+    __attribute__((always_inline)) bool is_empty() const
+    {
+        return ring_in == ring_out;
+    }
+
+    int read()
+    {
+        if (is_empty()) {
+            return -1;
+        }
+        uint8_t byte = ring[ring_out];
+        ring_out = (ring_out + 1) & (RING_BYTES - 1);
+        return byte;
+    }
+
+    void write(uint8_t byte)
+    {
+        loop_until_bit_is_set(at(STATUS), UDRE0);
+        // Writing a one clears "transmission complete". An interrupt just before that could outlast the byte.
+        cli();
+        at(DATA) = byte;
+        at(STATUS) = (at(STATUS) & _BV(U2X0)) | _BV(TXC0);
+        sei();
+        has_sent = true;
+    }
+
+    void drain()
+    {
+        if (has_sent) {
+            loop_until_bit_is_set(at(STATUS), TXC0);
+        }
+        has_sent = false;
+    }
+
+private:
+    enum Register { STATUS = 0, CONTROL = 1, FORMAT = 2, DIVISOR_LOW = 4, DIVISOR_HIGH = 5, DATA = 6 };
+    static const uint8_t RING_BYTES = 64;
+
+    __attribute__((always_inline)) static volatile uint8_t &at(Register offset)
+    {
+        return _SFR_MEM8(BASE + offset);
+    }
+
+    volatile uint8_t ring[RING_BYTES];
+    volatile uint8_t ring_in, ring_out;
+    bool has_sent;
+};
+
+Uart<0xC0> uart;
+
+} // namespace
 
 #ifdef USART0_RX_vect
 ISR(USART0_RX_vect)
@@ -51,71 +131,82 @@ ISR(USART0_RX_vect)
 ISR(USART_RX_vect)
 #endif
 {
-    bool parity_error = UCSR0A & _BV(UPE0);
-    uint8_t next = (ring_in + 1) & (RING_BYTES - 1);
-    ring[ring_in] = UDR0;
-    if (!parity_error && next != ring_out) {
-        ring_in = next;
+    uart.on_byte();
+}
+
+void hhv_hal_uart_begin(uint32_t baud, hhv_uart_format format)
+{
+    uart.begin(baud, format);
+}
+
+int hhv_hal_uart_read(void)
+{
+    return uart.read();
+}
+
+void hhv_hal_uart_write(uint8_t byte)
+{
+    uart.write(byte);
+}
+
+void hhv_hal_uart_drain(void)
+{
+    uart.drain();
+}
+
+#ifdef HHV_BOARD_MEGA
+static Uart<0xC8> bus;
+static const uint8_t BUS_RECEIVE_PIN = 19;
+
+ISR(USART1_RX_vect)
+{
+    bus.on_byte();
+}
+
+void hhv_hal_bus_begin(uint32_t baud, hhv_uart_format format)
+{
+    // With nothing wired to it, the pin would float and bring noise.
+    pinMode(BUS_RECEIVE_PIN, INPUT_PULLUP);
+    bus.begin(baud, format);
+}
+
+int hhv_hal_bus_read(void)
+{
+    return bus.read();
+}
+
+void hhv_hal_bus_write(uint8_t byte)
+{
+    bus.write(byte);
+}
+
+void hhv_hal_bus_drain(void)
+{
+    bus.drain();
+}
+#endif
+
+static bool is_byte_waiting()
+{
+#ifdef HHV_BOARD_MEGA
+    if (!bus.is_empty()) {
+        return true;
     }
+#endif
+    return !uart.is_empty();
 }
 
 void hhv_hal_idle(void)
 {
     // The instruction after sei runs before any interrupt, so no byte slips in between the test and the sleep.
     cli();
-    if (ring_in == ring_out) {
+    if (!is_byte_waiting()) {
         sleep_enable();
         sei();
         sleep_cpu();
         sleep_disable();
     }
     sei();
-}
-
-void hhv_hal_uart_begin(uint32_t baud, hhv_uart_format format)
-{
-    hhv_hal_uart_drain();
-    // Double speed has the finer divisor, but overflows below 600 baud; and an Uno's USB chip drops it at 57600.
-    bool double_speed = baud >= 600 && baud != 57600;
-    uint16_t divisor = static_cast<uint16_t>(((double_speed ? F_CPU / 4 : F_CPU / 8) / baud - 1) / 2);
-    UCSR0A = double_speed ? _BV(U2X0) : 0;
-    UBRR0H = highByte(divisor);
-    UBRR0L = lowByte(divisor);
-    UCSR0C = _BV(UCSZ01) | _BV(UCSZ00) |
-             (format == HHV_UART_8E1   ? _BV(UPM01)
-              : format == HHV_UART_8O1 ? _BV(UPM01) | _BV(UPM00)
-              : format == HHV_UART_8N2 ? _BV(USBS0)
-                                       : 0);
-    UCSR0B = _BV(RXEN0) | _BV(TXEN0) | _BV(RXCIE0);
-}
-
-int hhv_hal_uart_read(void)
-{
-    if (ring_in == ring_out) {
-        return -1;
-    }
-    uint8_t byte = ring[ring_out];
-    ring_out = (ring_out + 1) & (RING_BYTES - 1);
-    return byte;
-}
-
-void hhv_hal_uart_write(uint8_t byte)
-{
-    loop_until_bit_is_set(UCSR0A, UDRE0);
-    // Writing a one clears "transmission complete". An interrupt just before that could outlast the byte.
-    cli();
-    UDR0 = byte;
-    UCSR0A = (UCSR0A & _BV(U2X0)) | _BV(TXC0);
-    sei();
-    has_sent = true;
-}
-
-void hhv_hal_uart_drain(void)
-{
-    if (has_sent) {
-        loop_until_bit_is_set(UCSR0A, TXC0);
-    }
-    has_sent = false;
 }
 
 uint8_t hhv_hal_eeprom_read(uint16_t address)

@@ -48,6 +48,19 @@ def test_frames_that_get_no_reply(bench, frame):
     assert bench.send(READ_TEST_FLOAT) == TEST_FLOAT
 
 
+@pytest.mark.parametrize(("before", "after"), [(1, 0), (0, 1), (1, 1), (3, 2)])
+def test_stray_zeros_around_a_request_change_nothing(bench, before, after):
+    requests = [READ_TEST_FLOAT, framed(b"\x01\x10" + words(0, 8) + b"\x10" + floats(80, 5, 1.5, 1))]
+    # A frame may itself end in a zero.
+    for head in (b"\x01\x06" + words(HOLDING["timeout"]), b"\x01\x10" + words(HOLDING["timeout"], 1) + b"\2"):
+        frames = (framed(head + words(seconds)) for seconds in range(1, 2**16))
+        requests += [framed(head + words(60)), next(frame for frame in frames if frame[-1] == 0)]
+    for request in requests:
+        reply = bench.send(bytes(before) + request + bytes(after))
+        assert reply[:2] == request[:2]
+        assert reply == bench.send(request)
+
+
 @pytest.mark.parametrize(("baud", "silence"), SILENCES_US.items())
 @pytest.mark.parametrize("sleeps_on", [False, True])
 def test_a_frame_ends_after_three_and_a_half_characters(bench, baud, silence, sleeps_on):
@@ -93,7 +106,7 @@ def test_the_echo_of_a_reply_is_not_taken_for_a_request(bench):
         *((function, words(0, 1), 1) for function in (0, 1, 2, 5, 8, 15, 23, 43, 127)),
         (3, words(0, 0), 3),
         (4, words(9000, 126), 3),
-        (4, words(0, 1) + b"\0", 3),
+        (4, words(0, 1) + b"\1", 3),
         (4, b"", 3),
         (4, words(0, 27), 2),
         (3, words(55, 2), 2),

@@ -1,6 +1,8 @@
 """The page is held to the firmware. The other tests reach the firmware through the page's addresses."""
 
 import re
+import subprocess
+from collections import defaultdict
 
 import pytest
 
@@ -8,7 +10,7 @@ from hhv_codegen.errors import InputError
 from hhv_codegen.model.status import Status
 from hhv_host.apps import find_application
 from tests.firmware.apps.modbus.rig import PAGE, STATUS, Refused, fuel_model, published
-from tests.support import ROOT
+from tests.support import ROOT, require
 
 SOURCES = ROOT / "firmware" / "hhv_firmware" / "apps" / "modbus"
 
@@ -39,12 +41,20 @@ def test_the_status_words_are_the_shared_codes():
     assert {status.label: 100 + status for status in Status if status != Status.NO_SUCH_MODEL} == STATUS
 
 
-def test_the_pin_table():
-    pins = re.findall(r"ENABLE_PIN (\d+)\n.*DEFAULTS_PIN (\d+)", (SOURCES / "modbus_pins.h").read_text())
-    rows = re.findall(r"^\| ([\w, -]+) \| \d+ \| \d+ \| (\d+) \| (\d+) \|$", PAGE, re.M)
-    assert {boards: tuple(row) for boards, *row in rows} == dict(
-        zip(["esp32", "esp32-c3", "uno, nano, mega"], pins[:3], strict=True)
-    )
+def test_the_pin_table(tmp_path):
+    require("cc")
+    rows = re.findall(r"^\| ([\w, -]+) \| (own|USB's) \| \d+ \| \d+ \| (\d+) \| (\d+) \|$", PAGE, re.M)
+    tabled = defaultdict(dict)
+    for boards, uart, enable, defaults in rows:
+        for board in boards.split(", "):
+            tabled[board] |= {"BUS_ENABLE" if uart == "own" else "ENABLE": enable, "DEFAULTS": defaults}
+    assert tabled.keys() >= {"uno", "nano", "mega", "esp32", "esp32-c3"}
+    for board, pins in tabled.items():
+        (tmp_path / "hhv_registry.h").write_text(f"#define HHV_BOARD_{board.upper().replace('-', '_')}\n")
+        macros = subprocess.check_output(
+            ["cc", "-E", "-dM", "-I", tmp_path, SOURCES / "modbus_pins.h"], text=True
+        )
+        assert dict(re.findall(r"MODBUS_(\w+)_PIN (\d+)", macros)) == pins
 
 
 def test_a_model_with_too_many_inputs_is_refused():
