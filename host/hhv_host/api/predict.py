@@ -8,14 +8,16 @@ from typing import Unpack
 import hhv_trainer
 from hhv_trainer.api.load import ModelArgument
 from hhv_trainer.api.predict import Predictions
+from hhv_trainer.tables.one_sample import Sample
 from hhv_trainer.tables.options import TableData, TableKeywords, TableOptions
 
 
 def predict(
     model: ModelArgument,
-    data: TableData,
+    data: TableData | None = None,
     options: TableOptions | None = None,
     *,
+    sample: Sample | None = None,
     port: str | None = None,
     inputs: Sequence[str] = (),
     output: str | Path | None = None,
@@ -37,6 +39,7 @@ def predict(
         model,
         data,
         options,
+        sample=sample,
         inputs=inputs,
         output=output,
         output_basis=output_basis,

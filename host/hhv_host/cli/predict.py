@@ -19,7 +19,8 @@ _PROBLEMS_IN_JSON = 1000
 
 @command
 @click.argument("model")
-@click.argument("data")
+@click.argument("data", required=False)
+@click.option("--sample", metavar="C=69.7,H=4.52,...", help="One fuel's analysis, in the place of DATA.")
 @click.option(
     "-o", "--output", metavar="FILE", help="A .csv, .tsv or .xlsx file. Without it, CSV is printed."
 )

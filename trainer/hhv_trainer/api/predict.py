@@ -21,6 +21,7 @@ from hhv_trainer.chemistry.units import ENERGY_UNITS
 from hhv_trainer.tables.analysis.trace import Traced, joined, noted
 from hhv_trainer.tables.checks.faults import Fault
 from hhv_trainer.tables.checks.row_faults import refusals
+from hhv_trainer.tables.one_sample import Sample, table_or_sample
 from hhv_trainer.tables.options import TableData, TableKeywords, TableOptions, require_choice
 from hhv_trainer.tables.read_samples import Samples, read_samples
 from hhv_trainer.tables.result_columns import ResultBasis, net_values, ranks
@@ -101,9 +102,10 @@ class Predictions:
 
 def predict(
     model: ModelArgument,
-    data: TableData,
+    data: TableData | None = None,
     options: TableOptions | None = None,
     *,
+    sample: Sample | None = None,
     inputs: Sequence[str] = (),
     output: str | Path | None = None,
     output_basis: str | None = None,
@@ -114,12 +116,12 @@ def predict(
     device: Callable[[Singles], "Answers"] | None = None,
     **table: Unpack[TableKeywords],
 ) -> Predictions:
-    """Predict each row of a file or a data frame, and write the results to `output` if it is given.
+    """Predict each row of a file or a data frame, or one `sample`, and write the results to `output` if it is given.
 
     `inputs` names those of an XGBoost model that was saved without their names. `device` computes the
     answers in the reference's place.
     """
-    options = TableOptions.of(options, **table)
+    data, options = table_or_sample(data, sample), TableOptions.of(options, **table)
     files = tuple(Path(item) for item in (model, data) if isinstance(item, str | Path))
     if output:
         check_output(output, *files)

@@ -90,9 +90,9 @@ def plain_variable(analyses: Analyses, name: str, index: int | None = None) -> V
     if numbers.below_limit:
         trace |= noted(f"Values below a detection limit in {sheet.headers[index]!r} count as half of it.")
     unit = mentions(sheet.headers[index]).unit if np.isfinite(numbers.values).any() else None
-    return Variable(
-        name, {"wt%": "%", "fraction": ""}.get(unit or "", unit or ""), numbers.values, (index,), trace
-    )
+    # Whoever fitted a model on such a workbook was given the stored 0.412, and not the 41.2% that it shows.
+    values = (numbers.values / 100).round(15) if index in sheet.percent_columns else numbers.values
+    return Variable(name, {"wt%": "%", "fraction": ""}.get(unit or "", unit or ""), values, (index,), trace)
 
 
 def plain_column(analyses: Analyses, name: str) -> int | None:

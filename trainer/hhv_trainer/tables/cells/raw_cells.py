@@ -22,6 +22,10 @@ class RawCells:
     header: Header
     # None for a workbook.
     separator: str | None = None
+    # Counted from 0.
+    hidden_rows: Sequence[int] = ()
+    # The columns of a workbook in which every number is stored as 0.412 and written here as 41.2%.
+    percent_columns: frozenset[int] = frozenset()
 
 
 def require_header(source: str, rows: Rows, header: Header | None, wanted: Collection[str]) -> Header:

@@ -36,14 +36,19 @@ class Sheet:
     row_numbers: Ints
     # Rows with more cells than the header has names, so that no cell is surely in its own column.
     overlong: Bools
+    # Rows that a workbook hides, by hand or by a filter. They are read like any other.
+    hidden: Bools
     titles: tuple[str, ...] = ()
     given_decimal: str | None = None
     # Of a text file.
     separator: str | None = None
+    # The columns of a workbook in which every number is stored as 0.412 and written here as 41.2%.
+    percent_columns: frozenset[int] = frozenset()
 
     def __post_init__(self) -> None:
         self.row_numbers.setflags(write=False)
         self.overlong.setflags(write=False)
+        self.hidden.setflags(write=False)
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -132,9 +137,8 @@ def _from_frame(frame: Frame | Mapping[str, object], options: TableOptions) -> S
     ]
     headers = tuple(map(str, names))
     numbers = np.arange(rows, dtype=np.int64) + 2
-    return Sheet(
-        "the data", headers, headers, tuple(columns), numbers, np.zeros(rows, bool), (), options.decimal
-    )
+    none = np.zeros(rows, bool)
+    return Sheet("the data", headers, headers, tuple(columns), numbers, none, none, (), options.decimal)
 
 
 def _repeated_headers(raw: RawCells, body: pl.DataFrame) -> Bools:
@@ -188,7 +192,9 @@ def _from_cells(raw: RawCells, options: TableOptions) -> Sheet:
         tuple(columns),
         row_numbers,
         overlong,
+        np.isin(row_numbers - 1, raw.hidden_rows),
         header.titles,
         options.decimal,
         raw.separator,
+        raw.percent_columns,
     )

@@ -1,15 +1,18 @@
 """The sheet of an xlsx, xls or ods workbook that holds the analyses."""
 
 import io
+import re
 import zipfile
 from collections.abc import Collection, Iterable, Iterator
+from statistics import median
 
 from hhv_codegen.errors import InputError
+from hhv_trainer.tables.cells.cell_formats import Cell, CellFormats, read_formats
 from hhv_trainer.tables.cells.find_header import SEARCHED_ROWS, Rows, find_header
 from hhv_trainer.tables.cells.raw_cells import RawCells, frame_of, require_header
 from hhv_trainer.tables.cells.size_limits import check_size
 
-Cell = tuple[int, int]
+_NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:e[-+]\d+)?")
 
 
 def read_workbook(source: str, content: bytes, sheet: str | None, wanted: Collection[str]) -> RawCells:
@@ -54,9 +57,34 @@ def read_workbook(source: str, content: bytes, sheet: str | None, wanted: Collec
         source = f"{source} (sheet {name!r})"
     header = require_header(source, first_rows[name], headers[name], wanted)
     merged = [] if is_ods else sheets[name].merged_cell_ranges
-    return RawCells(
-        source, frame_of(source, _unmerged(list(rows(name)), merged, header.first_data_row)), header
-    )
+    formats, cells = read_formats(source, content, name), list(rows(name))
+    percent_columns = _show_as_formatted(cells, formats, header.first_data_row)
+    frame = frame_of(source, _unmerged(cells, merged, header.first_data_row))
+    return RawCells(source, frame, header, hidden_rows=formats.hidden_rows, percent_columns=percent_columns)
+
+
+def _show_as_formatted(rows: list[list[str]], formats: CellFormats, first_data_row: int) -> frozenset[int]:
+    """Write 0.412 as 41.2% where the sheet shows it so. Returns the columns whose numbers all are."""
+
+    def is_data(row: int, column: int) -> bool:
+        return first_data_row <= row < len(rows) and column < len(rows[row])
+
+    for row, column in formats.uncalculated:
+        if is_data(row, column):
+            rows[row][column] = "formula never calculated"
+    shares: dict[int, dict[int, float]] = {}
+    for row, column in formats.percent:
+        if is_data(row, column) and _NUMBER.fullmatch(rows[row][column]):
+            shares.setdefault(column, {})[row] = float(rows[row][column])
+    whole = set()
+    for column, values in shares.items():
+        # Numbers that were typed in per cent and formatted afterwards show as 4120%, and mean 41.2.
+        if median(values.values()) <= 1.5:
+            for row, value in values.items():
+                rows[row][column] = f"{100 * value:.14g}%"
+            if not any(_NUMBER.fullmatch(row[column]) for row in rows[first_data_row:]):
+                whole.add(column)
+    return frozenset(whole)
 
 
 def _cell_text(value: object) -> str:

@@ -109,8 +109,9 @@ def _gaps(analyses: Analyses, item: Variable, blanks_allowed: bool) -> Fault:
 
     rows = np.isnan(item.values)
     if blanks_allowed:
-        # A mistyped number is not a missing one.
-        rows = rows & sheet.text(item.columns[0]).str.contains(r"\d|(?i)inf").to_numpy()
+        # Only what pandas too reads as NaN is the blank that such a model was fitted on. ERR is not.
+        is_blank = sheet.text(item.columns[0]).str.contains(r"(?i)^(?:|nan|#?n/a|na|<na>|null|none)$")
+        rows = rows & ~is_blank.to_numpy()
     return Fault(rows, reason, Status.MISSING_INPUT)
 
 
