@@ -45,6 +45,11 @@ class DeviceModel:
     # What the application adds, such as a meter's site offset.
     notes: Mapping[str, str] = field(default_factory=dict)
 
+    @property
+    def offset(self) -> float:
+        """What a meter adds to this model's answers before it shows them."""
+        return float(self.notes.get("offset", "0").split()[0])
+
 
 @dataclass(frozen=True, kw_only=True)
 class Description:
@@ -54,6 +59,12 @@ class Description:
     models: tuple[DeviceModel, ...]
     board: str = ""
     release: str = ""
+    # The id of the model that a controller serves its PLC from, or zeros. None for other devices.
+    served_id: str | None = None
+
+    @property
+    def served(self) -> DeviceModel | None:
+        return next((held for held in self.models if held.id == self.served_id), None)
 
 
 class Answer(NamedTuple):

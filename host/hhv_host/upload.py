@@ -14,6 +14,7 @@ from hhv_host.simulators.native_and_qemu import load
 from hhv_host.toolchain.platformio_project import PlatformIO
 from hhv_host.verification.compare import verify_device
 from hhv_host.verification.record import Verification
+from hhv_host.verification.setup import Expected
 from hhv_host.virtual import require_simulator
 from hhv_host.wire.retry import retry
 from hhv_host.wire.serial_ports import PortError, open_port
@@ -66,6 +67,7 @@ def verify_firmware(
 ) -> list[Verification]:
     """Check each model of a board that has just been loaded with `firmware`."""
     with closing(_reconnect(firmware.app, port, settings or LineSettings())) as client:
+        served = client.describe().served
         return [
             verify_device(
                 client,
@@ -73,7 +75,12 @@ def verify_firmware(
                 name=device_name(item),
                 port=port,
                 vectors=vectors,
-                program_id=item.program_id,
+                expected=Expected(
+                    offset=None,
+                    tolerance=item.max_error,
+                    served_id=served.id if served else None,
+                    program_id=item.program_id,
+                ),
             )
             for item in firmware.compiled
         ]

@@ -7,11 +7,13 @@ from typing import Unpack
 
 from hhv_codegen.errors import InputError
 from hhv_codegen.model.model import Model
+from hhv_host.apps.handheld.offsets import check_offset
 from hhv_host.client import Client, LineSettings, Parity
 from hhv_host.connect import SIMULATED, connect
 from hhv_host.model_argument import is_xgboost_file, model_name
 from hhv_host.verification.compare import UserRows, verify_device
 from hhv_host.verification.record import Verification
+from hhv_host.verification.setup import Expected
 from hhv_host.wire.serial_ports import find_port
 from hhv_trainer.api.load import ModelArgument, load
 from hhv_trainer.report import require_report_path
@@ -19,6 +21,7 @@ from hhv_trainer.tables.options import NO_OPTIONS, TableData, TableKeywords, Tab
 from hhv_trainer.text.progress import tell
 
 MAX_VECTORS = 1_000_000
+_MAX_TOLERANCE = 1e30
 
 
 def verify(
@@ -27,6 +30,8 @@ def verify(
     port: str | None = None,
     data: TableData | None = None,
     max_rmse: float | None = None,
+    offset: float = 0.0,
+    tolerance: float | None = None,
     report: str | Path | None = None,
     vectors: int | None = None,
     app: str | None = None,
@@ -41,12 +46,14 @@ def verify(
     """Hold a device to a model. A device that fails raises nothing: read `passed` and `failures`.
 
     data: rows of your own to send. Their lab values fail a device only with `max_rmse`.
+    offset, tolerance: the meter's site offset and the looser tolerance that were approved, if any.
     report: an HTML file for the sign-off sheet.
     board: for the port "sim". By default, the smallest that holds the model.
     ranges, inputs: for an XGBoost file, the `data` and `inputs` that it was flashed with.
     """
     options, line = TableOptions.of(**table), LineSettings(baud, parity, address)
     _check_limits(vectors, max_rmse, has_data=data is not None)
+    expected = _expected(offset, tolerance)
     if report:
         require_report_path(report, model, data, ranges)
     candidates = _candidates(model, data, ranges, inputs, options)
@@ -54,7 +61,9 @@ def verify(
     name, port = model_name(model), find_port(port)
     with connect(port, {name: candidates[0]}, app, line, board) as client:
         held = _held(client, candidates)
-        result = verify_device(client, held, name=name, port=port, vectors=vectors, user_rows=user_rows)
+        result = verify_device(
+            client, held, name=name, port=port, vectors=vectors, user_rows=user_rows, expected=expected
+        )
     if result.device_model_id is None and is_xgboost_file(model):
         result = result.with_remark(
             "An XGBoost model's id includes its inputs' ranges and names. If it was flashed with --data, give "
@@ -76,6 +85,13 @@ def _check_limits(vectors: int | None, max_rmse: float | None, has_data: bool) -
         raise InputError(f"--max-rmse is a number from 0 up, not {max_rmse:g}.")
     if max_rmse is not None and not has_data:
         raise InputError("--max-rmse needs --data, a table with lab values.")
+
+
+def _expected(offset: float, tolerance: float | None) -> Expected:
+    check_offset(offset)
+    if tolerance is not None and not 0 < tolerance <= _MAX_TOLERANCE:
+        raise InputError(f"--tolerance is a positive number up to {_MAX_TOLERANCE:g}, not {tolerance:g}.")
+    return Expected(offset=offset, tolerance=tolerance)
 
 
 def _candidates(

@@ -24,6 +24,14 @@ from hhv_trainer.text.progress import progress_bar
     type=float,
     help="Fail if the RMSE against the lab values is above this, in the model's unit and on its basis.",
 )
+@click.option(
+    "--offset", type=float, default=0.0, help="The site offset that a meter should have. Default: none."
+)
+@click.option(
+    "--tolerance",
+    type=float,
+    help="The loosest bound to accept, in the model's unit. Default: the model's own.",
+)
 @click.option("--report", type=FILE, help="Write a sign-off sheet.")
 @click.option(
     "--vectors",
@@ -42,7 +50,8 @@ from hhv_trainer.text.progress import progress_bar
 @table_options
 def verify(**keywords: Any) -> Outcome:
     """It passes if the device holds this very model, and every answer has the twin's bits and is within the
-    bound of the reference. Differences from lab values fail only with --max-rmse.
+    bound of the reference. A meter's offset, a looser tolerance, or a controller that serves another model
+    fails it. Differences from lab values fail only with --max-rmse.
     """
     with progress_bar():
         result = hhv_host.verify(**keywords)

@@ -52,7 +52,7 @@ class ModbusClient:
         card = _patiently(lambda: self._read(first, _CARD, index.to_bytes(2)))
         _, proven, model_id, program_id, max_error, basis, recipe, name, unit = _CARD.unpack(card)
         # An image may hold the approved model while its PLC is served by another.
-        process = "uses this model" if model_id == in_use else f"USES ANOTHER MODEL (id {in_use.hex()})"
+        other = f"USES ANOTHER MODEL (id {in_use.hex()})" if any(in_use) else "USES NO MODEL"
         return DeviceModel(
             index=index,
             id=model_id.hex(),
@@ -63,7 +63,7 @@ class ModbusClient:
             name=_text(name),
             unit=_text(unit),
             basis=BASIS_CODES[basis],
-            notes={"process": process},
+            notes={"process": "uses this model" if model_id == in_use else other},
         )
 
     def describe(self) -> Description:
@@ -87,6 +87,7 @@ class ModbusClient:
             models=tuple(self._card(index, in_use) for index in range(model_count)),
             board=_text(board),
             release=_text(release),
+            served_id=in_use.hex(),
         )
 
     def answer(self, index: int, row: Singles) -> Answer:

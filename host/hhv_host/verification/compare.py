@@ -13,6 +13,7 @@ from hhv_codegen.model.model import Model
 from hhv_codegen.model.status import Status
 from hhv_host.client import Client, Description, DeviceModel
 from hhv_host.verification.record import DeviceFacts, LabErrors, Points, Timing, Verification
+from hhv_host.verification.setup import AS_IT_STANDS, Expected, setup_failures
 from hhv_host.wire.ask_rows import holdings, poll
 from hhv_trainer.evaluation.metrics import score
 
@@ -61,12 +62,9 @@ def verify_device(
     port: str = "",
     vectors: int | None = None,
     user_rows: UserRows | None = None,
-    program_id: str | None = None,
+    expected: Expected = AS_IT_STANDS,
 ) -> Verification:
-    """`program_id`, where given, is the program that the device must hold, as after an upload.
-
-    A run that cannot be finished raises an error, so a result always covers every vector.
-    """
+    """A run that cannot be finished raises an error, so a result always covers every vector."""
     description = client.describe()
     failures = []
     if not description.self_test_passed:
@@ -79,10 +77,6 @@ def verify_device(
             f"The device holds another model: {holdings(description)}, not {name} (id {model.id})."
         )
         return _identified(description, model, name, port, failures)
-    if program_id not in (None, held.program_id):
-        failures.append(
-            f"The upload did not take: the device runs program {held.program_id}, not {program_id}."
-        )
 
     try:
         twin = twin_for(model, held.recipe, held.program_id)
@@ -93,6 +87,7 @@ def verify_device(
     x = np.concatenate([probes, model.rows(user_rows.x)]) if user_rows else probes
     answers, microseconds = poll(client, held, x)
     bound = twin.max_error if twin else held.max_error
+    failures += setup_failures(description, held, model, bound, expected)
     reference = model.reference(x)
     errors = np.where(answers.status >= Status.OK, np.abs(answers.value - reference), 0)
     beyond_bound = ~(errors <= bound)
@@ -234,6 +229,10 @@ def _remarks(model: Model, held: DeviceModel, bound: float) -> list[str]:
         )
     if np.float32(bound) > np.nextafter(np.float32(model.tolerance), np.float32(np.inf)):
         remarks.append(f"The device's bound is looser than the model's tolerance of {model.tolerance:g}.")
+    if held.offset:
+        remarks.append(
+            f"The meter shows each answer of {held.name} with an offset of {held.notes['offset']}."
+        )
     return remarks
 
 

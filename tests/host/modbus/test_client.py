@@ -32,14 +32,17 @@ def test_the_description_is_of_every_model(bench):
     ]
 
 
-def test_verify_says_when_the_process_uses_another_of_the_images_models(bench, tmp_path):
+def test_verify_fails_when_the_process_uses_another_of_the_images_models(bench, tmp_path):
     bench.choose("dry")
     notes = {}
     with stand_in_port(bench.send) as port:
         for name in ("dry", "daf"):
             save_model(MODELS[name], tmp_path / "approved.json")
             options = ("--port", port, "--app", "modbus", "--vectors", 3)
-            notes[name] = hhv_json("verify", tmp_path / "approved.json", *options)["notes"]["process"]
+            result = hhv_json("verify", tmp_path / "approved.json", *options, status=int(name != "dry"))
+            notes[name] = result["notes"]["process"]
+    assert "from another model, dry" in result["failures"][0]
+    assert "write 0 to holding register 105" in result["failures"][0]
     assert notes == {"dry": "uses this model", "daf": f"USES ANOTHER MODEL (id {MODELS['dry'].id})"}
 
 

@@ -116,7 +116,34 @@ def test_floating_point_is_called_measured(verify, native):
 def test_export_options_need_not_be_repeated(verify, native):
     model = linear_model()
     firmware = build_firmware({"loose": model}, "native", options=Options(optimize="size", tolerance=0.5))
-    assert verify(firmware, model=model)["bits_compared"]
+    assert verify(firmware, "--tolerance", 0.5, model=model)["bits_compared"]
+
+
+def test_a_looser_tolerance_fails_unless_it_is_stated(verify, model_file):
+    require("cc")
+    firmware = build_firmware({"stumps": stumps_model(0.4)}, "native", options=Options(tolerance=3))
+    loose = {"model": stumps_model(0.4)}
+    [failure] = verify(firmware, status=1, **loose)["failures"]
+    assert "looser than the model's tolerance of 0.005" in failure
+    assert verify(firmware, "--tolerance", failure.split()[-1].rstrip("."), **loose)["passed"]
+    assert not verify(firmware, "--tolerance", 0.006, status=1, **loose)["passed"]
+    options = "--board", "native", "--port", "sim", "--tolerance", 3
+    assert hhv_json("flash", model_file(stumps_model(0.4)), *options)["passed"]
+
+
+def test_an_offset_fails_unless_just_that_one_is_stated():
+    require("cc")
+    with hhv_host.sim(["coal", "biomass"], board="native", app="handheld") as board:
+
+        def failures(model, **stated):
+            return hhv_host.verify(model, port=board.port, vectors=5, **stated).failures
+
+        hhv_host.offset("coal", set=4.9, port=board.port)
+        assert "offset of +4.900 MJ/kg ar" in failures("coal")[0]
+        assert failures("coal", offset=4.899)
+        assert failures("coal", offset=-4.9)
+        assert failures("biomass", offset=4.9)
+        assert failures("coal", offset=4.9) == failures("biomass") == []
 
 
 def test_lab_values_are_reported_and_fail_only_with_a_limit(verify, native, tmp_path):
@@ -191,6 +218,8 @@ def test_json_has_the_keys_of_the_first_release_whatever_the_verdict(verify, nat
         ({"report": "file/sheet.html"}, "Cannot write"),
         ({"vectors": 0}, "1 to 1,000,000"),
         ({"max_rmse": float("nan")}, "from 0 up"),
+        ({"offset": float("nan")}, "at most 5"),
+        ({"tolerance": float("inf")}, "positive number"),
         ({"parity": "mark"}, "none, even, odd"),
         ({"address": 248}, "1 to 247"),
     ],

@@ -35,5 +35,5 @@ def set_offset(device: Device, held: DeviceModel, offset: float) -> None:
 
 
 def _offset_of(held: DeviceModel) -> Offset:
-    value, unit, basis = held.notes["offset"].split()
-    return Offset(held.name, held.id, float(value), unit, basis)
+    _, unit, basis = held.notes["offset"].split()
+    return Offset(held.name, held.id, held.offset, unit, basis)

@@ -75,7 +75,7 @@ def test_verify_checks_the_field_image_and_prints_the_offset(uno):
         hhv("offset", "coal", "--set", "-0.12", "--port", board.port)
         board.ask("power")
         assert press(panel, START_COAL + COAL_KEYS).endswith(" adj")
-        assert "-0.120 MJ/kg ar" in hhv("verify", "coal", "--port", board.port).stdout
+        assert "-0.120 MJ/kg ar" in hhv("verify", "coal", "--port", board.port, "--offset", -0.12).stdout
         (reading,) = hhv_json("log", "--port", board.port)["readings"]
         assert (reading["offset"], reading["offset_basis"]) == (-0.12, "ar")
 

@@ -124,11 +124,12 @@ def test_pymodbus_gets_the_python_answer_until_it_is_stale(firmware, uno, coal):
     assert int(board.ask("free")) >= 2048 - firmware.ram_bytes - firmware.stack_bytes >= 200
 
 
-def test_settings_survive_a_reset_and_the_result_does_not(uno, coal):
+def test_settings_survive_a_reset_and_the_result_does_not(uno):
     board, held = uno
+    assert transact(held, framed(b"\x01\x06" + words(HOLDING["model"], 1)))
     assert transact(held, framed(b"\x01\x10" + words(100, 3) + b"\6" + words(7, 1152, 0)))
     await_start(held, unit=7)
-    assert transact(held, framed(b"\x07\x10" + words(0, 14) + b"\x1c" + floats(*coal[0])))[1] == 0x10
+    assert transact(held, framed(b"\x07\x10" + words(0, 6) + b"\x0c" + floats(48, 6, 1)))[1] == 0x10
     board.ask("reset")
     await_start(held, unit=7)
     assert transact(held, framed(b"\x07\x04" + words(2, 1)))[3:5] == words(STATUS["no_result"])

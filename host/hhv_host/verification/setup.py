@@ -1,0 +1,85 @@
+"""What stands between a device's arithmetic and the number that its user gets."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hhv_codegen.model.model import Model
+from hhv_host.client import Description, DeviceModel
+from hhv_trainer.text.phrases import bound_text
+
+# A meter keeps an offset in thousandths.
+_OFFSET_STEP = 0.001
+
+
+@dataclass(frozen=True, kw_only=True)
+class Expected:
+    """The setup that was approved. By default it is the model as it stands."""
+
+    # None: whatever the meter has.
+    offset: float | None = 0.0
+    # None: the model's own.
+    tolerance: float | None = None
+    # The id of the model that a controller is to serve its PLC from. None: the one being verified.
+    served_id: str | None = None
+    # The program that the device must hold, as after an upload.
+    program_id: str | None = None
+
+
+AS_IT_STANDS = Expected()
+
+
+def setup_failures(
+    description: Description, held: DeviceModel, model: Model, bound: float, expected: Expected
+) -> list[str]:
+    found = (
+        _wrong_program(held, expected.program_id),
+        _wrong_offset(held, expected.offset),
+        _wrong_process(description, expected.served_id or model.id),
+        _too_loose(model, bound, expected.tolerance),
+    )
+    return [failure for failure in found if failure]
+
+
+def _wrong_program(held: DeviceModel, program_id: str | None) -> str | None:
+    if program_id in (None, held.program_id):
+        return None
+    return f"The upload did not take: the device runs program {held.program_id}, not {program_id}."
+
+
+def _wrong_offset(held: DeviceModel, offset: float | None) -> str | None:
+    if offset is None or abs(held.offset - offset) < 0.51 * _OFFSET_STEP:
+        return None
+    if not held.offset:
+        return f"The device adds no offset to this model, where {offset:+g} is expected."
+    return (
+        f"The meter adds an offset of {held.notes['offset']} to what it shows, where "
+        f"{f'{offset:+g}' if offset else 'none'} is expected. If it is approved, give --offset {held.offset:g}; "
+        f"if not, run `hhv offset {held.name} --set {offset:g}`."
+    )
+
+
+def _wrong_process(description: Description, served_id: str) -> str | None:
+    if description.served_id in (None, served_id):
+        return None
+    served = description.served
+    problem = (
+        f"another model, {served.name} (id {served.id})" if served else "no model, so the PLC gets no number"
+    )
+    cures = (
+        f" To change that, write {held.index} to holding register 105."
+        for held in description.models
+        if held.id == served_id
+    )
+    return f"The controller serves its PLC from {problem}.{next(cures, '')}"
+
+
+def _too_loose(model: Model, bound: float, tolerance: float | None) -> str | None:
+    allowed = tolerance or model.tolerance
+    if np.float32(bound) <= np.nextafter(np.float32(allowed), np.float32(np.inf)):
+        return None
+    whose = "the" if tolerance else "the model's"
+    return (
+        f"The device's bound of {bound_text(bound)} is looser than {whose} tolerance of {allowed:g}. "
+        f"If that is approved, give --tolerance {bound_text(bound)}."
+    )
