@@ -1,8 +1,8 @@
 """Writing files so that a crash leaves the old content whole."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from hhv_codegen.errors import InputError
@@ -25,12 +25,18 @@ def replacing(path: str | Path) -> Iterator[Path]:
             scratch.chmod(destination.stat().st_mode)
         scratch.replace(destination)
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
     finally:
         if scratch.exists():
             scratch.unlink()
 
 
 def write_text(path: str | Path, text: str) -> None:
-    with replacing(path) as scratch:
-        scratch.write_text(text, encoding="utf-8", newline="\n")
+    write_texts({Path(path): text})
+
+
+def write_texts(files: Mapping[Path, str]) -> None:
+    """Files that belong together: none is replaced until all are written, so a full disk leaves no mixture."""
+    with ExitStack() as stack:
+        for path, text in files.items():
+            stack.enter_context(replacing(path)).write_text(text, encoding="utf-8", newline="\n")

@@ -1,6 +1,7 @@
 """Reading and writing the model file: one JSON document that carries its own hash."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -10,16 +11,30 @@ from hhv_codegen.atomic_write import write_text
 from hhv_codegen.errors import InputError
 from hhv_codegen.model.model import Model
 from hhv_codegen.model.shapes import first_fault
+from hhv_codegen.output_paths import require_output
 
 FORMAT = 2
 MAX_FILE_BYTES = 256 << 20
+_OPENING = re.compile(rb'\{\s*"format": ?\d+,\s*"id": ?"[0-9a-f]{16}"')
 
 
-def save_model(model: Model, path: str | Path) -> None:
+def save_model(model: Model, path: str | Path, *, force: bool = False) -> None:
+    require_output(path, not_a_model_file, force=force)
     document = {"format": FORMAT, "id": model.id, **model.to_builtins()}
     # One line for each top-level key keeps the file readable without a line for every number.
     lines = (f"{json.dumps(key)}: {json.dumps(value, allow_nan=False)}" for key, value in document.items())
     write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
+
+
+def not_a_model_file(path: Path) -> str | None:
+    with path.open("rb") as file:
+        if _OPENING.match(file.read(100)):
+            return None
+    try:
+        load_model(path)  # another program may have put the keys in its own order
+    except InputError:
+        return "is not an hhvkit model file"
+    return None
 
 
 def read_model_bytes(path: str | Path) -> bytes:

@@ -27,6 +27,11 @@ _INPUT_ROW_BYTES = 4
 _REGISTRY_FILES = ("hhv_registry.c", "hhv_registry.h")
 
 
+def c_name(name: str) -> str:
+    """Lower case, because macros are upper case and some file systems fold it."""
+    return C_PREFIX + ("_".join(re.findall("[a-z0-9]+", name.lower()))[:MAX_NAME].strip("_") or "unnamed")
+
+
 def c_names(models: Mapping[str, Model]) -> dict[str, Model]:
     """The models under their names in C, or a refusal if one image cannot hold them."""
     if not 1 <= len(models) <= MAX_MODELS:
@@ -38,8 +43,7 @@ def c_names(models: Mapping[str, Model]) -> dict[str, Model]:
                 f"{name} has {len(model.inputs)} inputs, and the firmware takes at most {MAX_INPUTS}. "
                 "`hhv export` has no such limit."
             )
-        # Lower case, because macros are upper case and some file systems fold it.
-        stem = C_PREFIX + ("_".join(re.findall("[a-z0-9]+", name.lower()))[:MAX_NAME].strip("_") or "unnamed")
+        stem = c_name(name)
         unique, copy = stem, 1
         while unique in named:
             copy += 1

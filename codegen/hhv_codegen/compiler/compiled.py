@@ -7,13 +7,15 @@ from pathlib import Path
 import numpy as np
 
 from hhv_codegen.arrays import Singles
-from hhv_codegen.atomic_write import write_text
+from hhv_codegen.atomic_write import write_texts
 from hhv_codegen.boards import Board
 from hhv_codegen.c.emit import Code
+from hhv_codegen.c.seal import not_an_export, sealed
 from hhv_codegen.compiler import flash_size, stack_size
 from hhv_codegen.compiler.probe_vectors import spread_vectors
 from hhv_codegen.integer.program import Program
 from hhv_codegen.model.model import Model
+from hhv_codegen.output_paths import require_output
 
 _KNOWN_ANSWERS = 3
 _SELF_TEST_CODE_BYTES = 230
@@ -53,11 +55,11 @@ class Compiled:
 
     @cached_property
     def source(self) -> str:
-        return self.code.source(self.name, self._known_answers() if self.self_test else None)
+        return sealed(self.code.source(self.name, self._known_answers() if self.self_test else None))
 
     @cached_property
     def header(self) -> str:
-        return self.code.header(self.name, self.max_error, self.recipe, self.self_test)
+        return sealed(self.code.header(self.name, self.max_error, self.recipe, self.self_test))
 
     @property
     def flash_bytes(self) -> int:
@@ -83,10 +85,11 @@ class Compiled:
         """A generous estimate, for AVR at -Os."""
         return stack_size.estimate(self.code, self.self_test)
 
-    def write(self, directory: str | Path) -> tuple[Path, Path]:
+    def write(self, directory: str | Path, *, force: bool = False) -> tuple[Path, Path]:
         source, header = Path(directory, f"{self.name}.c"), Path(directory, f"{self.name}.h")
-        for path, text in ((source, self.source), (header, self.header)):
-            write_text(path, text)
+        for path in (source, header):
+            require_output(path, not_an_export, force=force)
+        write_texts({source: self.source, header: self.header})
         return source, header
 
     @cached_property

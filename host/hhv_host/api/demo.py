@@ -5,21 +5,24 @@ from pathlib import Path
 from typing import Any
 
 import hhv_trainer
+from hhv_codegen.c.seal import not_an_export
 from hhv_codegen.compiler.choose_layout import Compiled
 from hhv_codegen.errors import ToolError
 from hhv_codegen.model.model import Model
-from hhv_codegen.model_file import save_model
+from hhv_codegen.model_file import not_a_model_file, save_model
+from hhv_codegen.output_paths import require_output
 from hhv_host.apps import DEFAULT_APP
 from hhv_host.build import Firmware, build_firmware, compile_for_firmware
+from hhv_host.image_sources import c_name
 from hhv_host.upload import upload, verify_firmware
 from hhv_host.verification.record import Verification
 from hhv_host.virtual import require_simulator, start_board
 from hhv_trainer.embedded import biomass_dataset
-from hhv_trainer.tables.write_table import require_writable
 from hhv_trainer.text.progress import tell
 
 VECTORS = 300
 BOARDS = ("uno", "native")
+_NAMES = ("biomass-xgboost", "biomass-ann", "coal-daf")
 
 
 @dataclass(frozen=True)
@@ -68,15 +71,18 @@ class Demo:
         }
 
 
-def demo(*, output: str | Path | None = None) -> Demo:
+def demo(*, output: str | Path | None = None, force: bool = False) -> Demo:
     """It needs no hardware and no network. `output` is a folder to keep the models and their C in."""
     if output:
-        require_writable(Path(output, "coal-daf.json"))
+        for name in _NAMES:
+            require_output(Path(output, f"{name}.json"), not_a_model_file, force=force)
+            for suffix in (".c", ".h"):
+                require_output(Path(output, c_name(name) + suffix), not_an_export, force=force)
     result = _on_the_first_board_that_runs(_train())
     if output:
         for (name, model), compiled in zip(result.models.items(), result.compiled, strict=True):
-            save_model(model, Path(output, f"{name}.json"))
-            compiled.write(output)
+            save_model(model, Path(output, f"{name}.json"), force=force)
+            compiled.write(output, force=force)
     return result
 
 
@@ -86,7 +92,7 @@ def _train() -> dict[str, Model]:
     trees = hhv_trainer.train(data, "xgboost-small", jobs=1).model
     tell("Training the 3-9-1 network on their C, H and S...")
     network = hhv_trainer.train(biomass_dataset(("C", "H", "S")), "ann", jobs=1).model
-    return {"biomass-xgboost": trees, "biomass-ann": network, "coal-daf": hhv_trainer.load("coal-daf")}
+    return dict(zip(_NAMES, (trees, network, hhv_trainer.load("coal-daf")), strict=True))
 
 
 def _on_the_first_board_that_runs(models: dict[str, Model]) -> Demo:

@@ -31,6 +31,7 @@ def export(
     board: str | None = None,
     max_flash: int | None = None,
     library: bool = False,
+    force: bool = False,
     **keywords: Unpack[ExportKeywords],
 ) -> Export:
     """Write the model as C into the folder `output`, as `hhv_codegen.export` does.
@@ -43,7 +44,7 @@ def export(
     options = replace(settings.options(), board=board, self_test=library, max_flash=max_flash)
     compiled = compile_export(opened, name or model_name(model), options)
     extra_sources = _fuel_arithmetic() if library and is_fuel_model(opened) else {}
-    return Export(compiled, write_export(compiled, Path(output), library, extra_sources))
+    return Export(compiled, write_export(compiled, Path(output), library, extra_sources, force=force))
 
 
 def _fuel_arithmetic() -> dict[str, str]:

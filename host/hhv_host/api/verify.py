@@ -33,6 +33,7 @@ def verify(
     offset: float = 0.0,
     tolerance: float | None = None,
     report: str | Path | None = None,
+    force: bool = False,
     vectors: int | None = None,
     app: str | None = None,
     board: str | None = None,
@@ -55,7 +56,7 @@ def verify(
     _check_limits(vectors, max_rmse, has_data=data is not None)
     expected = _expected(offset, tolerance)
     if report:
-        require_report_path(report, model, data, ranges)
+        require_report_path(report, model, data, ranges, sign_off=True, force=force)
     candidates = _candidates(model, data, ranges, inputs, options)
     user_rows = None if data is None else _read_rows(candidates[0], data, options, max_rmse)
     name, port = model_name(model), find_port(port)

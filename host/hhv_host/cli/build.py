@@ -9,6 +9,7 @@ from hhv_host.cli.shared.command import Outcome, command
 from hhv_host.cli.shared.device_options import APP, BOARD
 from hhv_host.cli.shared.device_text import firmware_text
 from hhv_host.cli.shared.export_options import export_options
+from hhv_host.cli.shared.force_option import force_option
 
 
 @command
@@ -18,6 +19,7 @@ from hhv_host.cli.shared.export_options import export_options
 @click.option(
     "-o", "--output", type=click.Path(path_type=Path), help="A file to keep a copy of the image in."
 )
+@force_option
 @export_options
 def build(**keywords: Any) -> Outcome:
     """Each MODEL is a model file, a model saved by XGBoost, or a built-in name."""

@@ -7,6 +7,7 @@ import click
 
 import hhv_trainer
 from hhv_host.cli.shared.command import Outcome, command, say
+from hhv_host.cli.shared.force_option import force_option
 from hhv_host.cli.shared.inputs_option import unnamed_inputs_option
 from hhv_host.cli.shared.table_options import FILE, table_options
 from hhv_trainer.chemistry.quantities import is_fuel_model
@@ -22,6 +23,7 @@ from hhv_trainer.tables.checks.findings import summarise
     type=click.FloatRange(min=0),
     help="Fail if the RMSE is above this, in the model's unit and on the table's basis.",
 )
+@force_option
 @unnamed_inputs_option
 @table_options
 def check(model: str, report: Path | None, **keywords: Any) -> Outcome:

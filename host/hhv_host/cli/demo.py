@@ -8,6 +8,7 @@ import hhv_host
 from hhv_host.api.demo import Demo
 from hhv_host.cli.shared.command import Outcome, command
 from hhv_host.cli.shared.device_text import columns, verdict_line
+from hhv_host.cli.shared.force_option import force_option
 from hhv_trainer.text.phrases import bound_text
 from hhv_trainer.text.progress import progress_bar
 
@@ -16,10 +17,11 @@ from hhv_trainer.text.progress import progress_bar
 @click.option(
     "-o", "--output", type=click.Path(path_type=Path), help="A folder to keep the models and their C in."
 )
-def demo(output: Path | None) -> Outcome:
+@force_option
+def demo(output: Path | None, force: bool) -> Outcome:
     """It needs no hardware and no network. Without the simulator it goes as far as it can."""
     with progress_bar():
-        result = hhv_host.demo(output=output)
+        result = hhv_host.demo(output=output, force=force)
     data = result.summary()
     return Outcome(
         data, "\n\n".join([_table(data["models"]), _conclusion(result)]), result.passed is not False

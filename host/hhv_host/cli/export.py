@@ -10,6 +10,7 @@ from hhv_codegen.boards import BOARDS
 from hhv_codegen.compiler.choose_layout import Compiled
 from hhv_host.cli.shared.command import Outcome, command
 from hhv_host.cli.shared.export_options import export_options
+from hhv_host.cli.shared.force_option import force_option
 
 
 @command
@@ -21,6 +22,7 @@ from hhv_host.cli.shared.export_options import export_options
 @click.option("--board", type=click.Choice(list(BOARDS)), help="Fit this board, beside a small program.")
 @click.option("--max-flash", type=click.IntRange(1), metavar="BYTES", help="Fit this much flash instead.")
 @click.option("--library", is_flag=True, help="Write an Arduino and PlatformIO library, with a self-test.")
+@force_option
 @export_options
 def export(board: str | None, **keywords: Any) -> Outcome:
     """MODEL is a model file, a model saved by XGBoost (JSON or UBJ), or a built-in name."""

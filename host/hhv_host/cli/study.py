@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from hhv_host.cli.shared.command import Outcome, command
+from hhv_host.cli.shared.force_option import force_option
 from hhv_host.cli.shared.inputs_option import inputs_option
 from hhv_host.cli.shared.table_options import FILE, table_options
 from hhv_trainer.report.blocks import Section
@@ -33,6 +34,7 @@ from hhv_trainer.text.progress import progress_bar
 @click.option(
     "--jobs", type=click.IntRange(1), metavar="N", help="Worker processes. Default: one for each core."
 )
+@force_option
 @table_options
 def study(report: Path | None, save: Path | None, **keywords: Any) -> Outcome:
     """\b

@@ -12,6 +12,7 @@ import hhv_trainer
 from hhv_codegen.boards import BOARDS
 from hhv_codegen.errors import InputError
 from hhv_host.cli.shared.command import Outcome, command
+from hhv_host.cli.shared.force_option import force_option
 from hhv_host.cli.shared.inputs_option import inputs_option
 from hhv_host.cli.shared.table_options import BASIS, FILE, table_options
 from hhv_trainer.families import FAMILIES
@@ -49,6 +50,7 @@ _FAMILY_LIST = "\n".join(aligned([(family.name, family.title) for family in FAMI
 )
 @click.option("--dask", metavar="ADDRESS", help="Run the fits on the Dask cluster with this scheduler.")
 @click.option("--report", type=FILE, help="Also write an HTML report.")
+@force_option
 @table_options
 def train(output: Path, report: Path | None, settings: tuple[str, ...], **keywords: Any) -> Outcome:
     parsed = dict(map(_setting, settings))

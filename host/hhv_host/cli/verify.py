@@ -7,6 +7,7 @@ import hhv_host
 from hhv_host.cli.shared.command import Outcome, command
 from hhv_host.cli.shared.device_options import APP, BOARD, line_options
 from hhv_host.cli.shared.device_text import verification_text
+from hhv_host.cli.shared.force_option import force_option
 from hhv_host.cli.shared.inputs_option import inputs_option
 from hhv_host.cli.shared.port_option import port_option
 from hhv_host.cli.shared.table_options import FILE, table_options
@@ -46,6 +47,7 @@ from hhv_trainer.text.progress import progress_bar
     help="For an XGBoost model: the --data that it was flashed with. Its rows are not sent.",
 )
 @inputs_option("For an XGBoost model that was flashed with this option.")
+@force_option
 @line_options
 @table_options
 def verify(**keywords: Any) -> Outcome:

@@ -20,6 +20,7 @@ def check(
     *,
     inputs: Sequence[str] = (),
     report: str | Path | None = None,
+    force: bool = False,
     max_rmse: float | None = None,
     **table: Unpack[TableKeywords],
 ) -> Check:
@@ -29,7 +30,7 @@ def check(
     """
     options = TableOptions.of(options, **table)
     if report:
-        require_report_path(report, data, model)
+        require_report_path(report, data, model, force=force)
     model = load(model, inputs=inputs)
     samples = read_samples(model, data, options, lab="needed")
     source, findings, counted = samples.analyses.sheet.source, samples.checked.findings, samples.counted

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -14,6 +15,7 @@ from hhv_codegen.arrays import Floats, Ints, Singles
 from hhv_codegen.errors import InputError
 from hhv_codegen.model.model import Model
 from hhv_codegen.model.status import Status
+from hhv_codegen.output_paths import require_output
 from hhv_trainer.api.load import ModelArgument, load
 from hhv_trainer.chemistry.bases import BASES
 from hhv_trainer.chemistry.quantities import is_fuel_model
@@ -21,11 +23,12 @@ from hhv_trainer.chemistry.units import ENERGY_UNITS
 from hhv_trainer.tables.analysis.trace import Traced, joined, noted
 from hhv_trainer.tables.checks.faults import Fault
 from hhv_trainer.tables.checks.row_faults import refusals
+from hhv_trainer.tables.earlier_results import not_predictions
 from hhv_trainer.tables.one_sample import Sample, table_or_sample
 from hhv_trainer.tables.options import TableData, TableKeywords, TableOptions, require_choice
 from hhv_trainer.tables.read_samples import Samples, read_samples
 from hhv_trainer.tables.result_columns import ResultBasis, net_values, ranks
-from hhv_trainer.tables.write_table import check_output, refuse_overwrite, write_table
+from hhv_trainer.tables.write_table import require_table_format, write_table
 
 if TYPE_CHECKING:
     from hhv_codegen.integer.program import Answers
@@ -75,8 +78,9 @@ class Predictions:
             headers.append(renamed)
         return [*zip(headers, sheet.columns, strict=True), *results.items()]
 
-    def save(self, path: str | Path) -> None:
-        refuse_overwrite(path, *self.input_files)
+    def save(self, path: str | Path, *, force: bool = False) -> None:
+        objection = partial(not_predictions, results=self.results())
+        require_output(path, objection, *self.input_files, force=force)
         write_table(path, self.table())
 
     def counts(self) -> dict[str, int]:
@@ -108,6 +112,7 @@ def predict(
     sample: Sample | None = None,
     inputs: Sequence[str] = (),
     output: str | Path | None = None,
+    force: bool = False,
     output_basis: str | None = None,
     output_unit: str | None = None,
     net: bool = False,
@@ -124,7 +129,8 @@ def predict(
     data, options = table_or_sample(data, sample), TableOptions.of(options, **table)
     files = tuple(Path(item) for item in (model, data) if isinstance(item, str | Path))
     if output:
-        check_output(output, *files)
+        require_table_format(output)
+        require_output(output, not_predictions, *files, force=force)
     require_choice("output basis", output_basis, BASES)
     require_choice("output unit", output_unit, ENERGY_UNITS)
     model = load(model, inputs=inputs)
@@ -165,7 +171,7 @@ def predict(
         input_files=files,
     )
     if output:
-        predictions.save(output)
+        predictions.save(output, force=force)
     return predictions
 
 

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from hhv_codegen.boards import find_board
 from hhv_codegen.errors import InputError
+from hhv_codegen.model_file import not_a_model_file
+from hhv_codegen.output_paths import require_output
 from hhv_trainer.families import Family, find_family
 from hhv_trainer.report import require_report_path, write_training_report
 from hhv_trainer.tables.dataset import Dataset
 from hhv_trainer.tables.options import NO_OPTIONS, TableData, TableKeywords, TableOptions
 from hhv_trainer.tables.read_dataset import read_dataset
-from hhv_trainer.tables.write_table import require_writable
 from hhv_trainer.text import progress
 from hhv_trainer.tuning.folds import require_seed
 
@@ -27,6 +28,7 @@ def train(
     *,
     output: str | Path | None = None,
     report: str | Path | None = None,
+    force: bool = False,
     inputs: Sequence[str] | None = None,
     target: str | None = None,
     group: str | None = None,
@@ -52,7 +54,7 @@ def train(
     if board:
         find_board(board)
     require_seed(seed)
-    _require_outputs(output, report, data)
+    _require_outputs(output, report, data, force)
 
     options = TableOptions.of(options, **table)
     if not isinstance(data, Dataset):
@@ -67,16 +69,16 @@ def train(
     plan = TrainingPlan(family, settings or {}, board, max_flash, seed, full)
     training = run_training(data, plan, jobs, dask)
     if output:
-        training.save(output)
+        training.save(output, force=force)
     if report:
         write_training_report(training, report)
     return training
 
 
-def _require_outputs(output: str | Path | None, report: str | Path | None, data: object) -> None:
+def _require_outputs(output: str | Path | None, report: str | Path | None, data: object, force: bool) -> None:
     if output:
-        require_writable(output, data)
+        require_output(output, not_a_model_file, data, force=force)
     if report:
-        require_report_path(report, data, output)
+        require_report_path(report, data, output, force=force)
     if output and report and Path(output).resolve() == Path(report).resolve():
         raise InputError(f"The model and the report cannot both be {output}.")

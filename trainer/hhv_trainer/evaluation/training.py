@@ -56,8 +56,8 @@ class Training:
     flash_bytes: int | None
     seed: int
 
-    def save(self, path: str | Path) -> None:
-        save_model(self.model, path)
+    def save(self, path: str | Path, *, force: bool = False) -> None:
+        save_model(self.model, path, force=force)
 
 
 def run_training(data: Dataset, plan: TrainingPlan, jobs: int | None, dask: str | None) -> Training:

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from hhv_codegen.errors import InputError
+from hhv_codegen.output_paths import require_folder
 from hhv_trainer.report import require_report_path
 from hhv_trainer.tables.options import NO_OPTIONS, TableData, TableKeywords, TableOptions
-from hhv_trainer.tables.write_table import require_writable
 from hhv_trainer.tuning.folds import require_seed
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ def run_study(
     *,
     report: str | Path | None = None,
     save: str | Path | None = None,
+    force: bool = False,
     inputs: Sequence[str] | None = None,
     target: str | None = None,
     group: str | None = None,
@@ -55,9 +56,9 @@ def run_study(
     if data is None and (target or group or options != NO_OPTIONS):
         raise InputError("The options that describe a table need one: name its file after the study.")
     if report:
-        require_report_path(report, data)
+        require_report_path(report, data, force=force)
     if save:
-        require_writable(Path(save, f"{name}.json"))
+        require_folder(save)
 
     procedure = importlib.import_module(f"{__name__}.{name}")
     plan = StudyPlan(data, options, inputs, target, group, seed, full)
@@ -66,7 +67,7 @@ def run_study(
     with workers(jobs):
         study: Study = procedure.run(dataset, plan)
     if save:
-        study.save(save)
+        study.save(save, force=force)
     if report:
         write_report(study_report(study), report)
     return study

@@ -12,7 +12,8 @@ from scipy import stats
 from hhv_codegen.arrays import Floats
 from hhv_codegen.errors import InputError
 from hhv_codegen.model.model import Model
-from hhv_codegen.model_file import save_model
+from hhv_codegen.model_file import not_a_model_file, save_model
+from hhv_codegen.output_paths import require_output
 from hhv_trainer.evaluation.build_model import build_model
 from hhv_trainer.evaluation.metrics import Metrics, score
 from hhv_trainer.evaluation.verdict import verdict
@@ -180,11 +181,13 @@ class Study:
     def model_paths(self, folder: str | Path) -> dict[str, Path]:
         return {name: Path(folder, f"{self.name}-{name}.json") for name in self.entries}
 
-    def save(self, folder: str | Path) -> dict[str, Path]:
+    def save(self, folder: str | Path, *, force: bool = False) -> dict[str, Path]:
         """Write every model, as STUDY-NAME.json."""
         paths = self.model_paths(folder)
+        for path in paths.values():
+            require_output(path, not_a_model_file, force=force)
         for name, path in paths.items():
-            save_model(self.model(name), path)
+            save_model(self.model(name), path, force=force)
         return paths
 
     def as_dict(self) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -22,26 +21,7 @@ _PLAIN_NUMBER = r"^-?(?:0|[1-9]\d{0,13})(?:\.\d+)?$"
 _XLSX_ROWS = 1_048_575
 
 
-def refuse_overwrite(output: str | Path, *inputs: object) -> None:
-    """Inputs that are not paths, such as data frames, are passed over."""
-    for source in (Path(item) for item in inputs if isinstance(item, str | Path)):
-        if source.exists() and Path(output).exists() and source.samefile(output):
-            raise InputError(f"{output} is an input of this command. Write the result to another file.")
-
-
-def require_writable(output: str | Path, *inputs: object) -> None:
-    """Refuse, before any work is done, a file that could not be written or would replace an input."""
-    refuse_overwrite(output, *inputs)
-    if os.path.isdir(output):  # noqa: PTH112 (Path.is_dir raises where it may not look)
-        raise InputError(f"Cannot write {output}: it is a folder.")
-    folder = next(parent for parent in Path(output).absolute().parents if os.access(parent, os.F_OK))
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise InputError(f"Cannot write {output}: {folder} is not a folder that you may write in.")
-
-
-def check_output(output: str | Path, *inputs: object) -> None:
-    """The same for a table, whose format must be one that can be written."""
-    require_writable(output, *inputs)
+def require_table_format(output: str | Path) -> None:
     if (suffix := Path(output).suffix.lower()) in (".xls", ".ods", ".xlsm", ".xlsb"):
         raise InputError(f"Cannot write {suffix} files. Name the output .xlsx, .csv or .tsv.")
 
@@ -118,7 +98,7 @@ def csv_text(columns: Columns, separator: str = ",") -> str:
 
 def write_table(path: str | Path, columns: Columns) -> None:
     """Write .xlsx, .tsv or, for any other name, CSV. A failure leaves the old file whole."""
-    check_output(path)
+    require_table_format(path)
     suffix = Path(path).suffix.lower()
     with replacing(path) as scratch, scratch.open("wb") as file:
         if suffix == ".xlsx":

@@ -9,6 +9,7 @@ import numpy as np
 
 from hhv_codegen.atomic_write import replacing
 from hhv_codegen.errors import DeviceError, InputError
+from hhv_codegen.output_paths import require_output
 from hhv_host.apps.fuel_header import QUANTITIES
 from hhv_host.serial_protocol.device import Device
 from hhv_trainer.tables.cells.parse_numbers import parse_column
@@ -66,11 +67,12 @@ def log_csv(readings: Sequence[Reading], separator: str = ",", decimal_comma: bo
     )
 
 
-def extend_log_file(path: Path, readings: Sequence[Reading]) -> int:
+def extend_log_file(path: Path, readings: Sequence[Reading], *, force: bool = False) -> int:
     """Add the readings that the file lacks, and count them. It may hold some that the meter has dropped."""
+    require_output(path, not_a_log, force=force)
     with replacing(path) as scratch:
         earlier = path.read_bytes() if path.exists() else b""
-        if not earlier.strip():
+        if not earlier.strip() or not_a_log(path):
             scratch.write_bytes(log_csv(readings).encode())
             return len(readings)
         # A spreadsheet may have saved it again, with its own separator, decimal mark and line ends.
@@ -85,22 +87,23 @@ def extend_log_file(path: Path, readings: Sequence[Reading]) -> int:
     return len(fresh)
 
 
-def _read_log(path: Path, content: bytes) -> Sheet:
-    def refusal(reason: str) -> InputError:
-        return InputError(
-            f"{path} exists and is not a log that can be added to. {reason} Give another file name."
-        )
+def not_a_log(path: Path) -> str | None:
+    try:
+        if (content := path.read_bytes()).strip():
+            _read_log(path, content)
+    except InputError as error:
+        return f"is not a log that can be added to ({str(error).rstrip('.')})"
+    return None
 
+
+def _read_log(path: Path, content: bytes) -> Sheet:
     # Workbooks and UTF-16 hold zero bytes, and lines of plain text would spoil them.
     if b"\0" in content:
-        raise refusal("It must be CSV, in UTF-8 or Windows-1252.")
-    try:
-        sheet = read_sheet(path, NO_OPTIONS, may_be_empty=True)
-    except InputError as error:
-        raise refusal(str(error)) from error
+        raise InputError("it must be CSV, in UTF-8 or Windows-1252")
+    sheet = read_sheet(path, NO_OPTIONS, may_be_empty=True)
     # Columns of the user's own, such as the calorimeter's result, may follow the log's.
     if sheet.names[: len(COLUMNS)] != COLUMNS:
-        raise refusal(f"Its header must start {','.join(COLUMNS[:3])} and go on as `hhv log` wrote it.")
+        raise InputError(f"its header must start {','.join(COLUMNS[:3])} and go on as `hhv log` wrote it")
     results = sheet.text(COLUMNS.index("hhv_pred"))
     has_point, has_comma = (results.str.contains(mark, literal=True).any() for mark in ".,")
     decimal = "comma" if has_comma or (sheet.separator == ";" and not has_point) else "point"
