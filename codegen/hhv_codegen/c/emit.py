@@ -51,6 +51,8 @@ class Code:
     @cached_property
     def tables(self) -> list[ConstantArray]:
         tables = [self.guard.table]
+        if self.guard.gaps.unusual.any() and not self.guard.gaps.unusual.all():
+            tables.append(self.guard.gaps.unusual_table)
         if self.guard.sums and not self.guard.sums.unrolled(self._context["unrolled"]):
             tables += self.guard.sums.tables(self.inputs.width)
         if "input_formats" in self._evaluation_names:

@@ -105,7 +105,7 @@ def _checked(options: Options) -> Options:
 
 def _ladder(model: Model, name: str, options: Options) -> Iterator[Compiled]:
     """The model in each layout that the options allow, from the fastest down."""
-    if not model.is_plain or any(item.fill is not None for item in model.inputs):
+    if not model.is_plain or model.guard.gaps.changes_inputs:
         raise InputError("A link, several outputs, classes or filled inputs cannot be compiled yet.")
     if model.interval and model.interval.terms:
         raise InputError("An interval that depends on the inputs cannot be compiled yet.")

@@ -5,6 +5,8 @@ import re
 from dataclasses import dataclass
 from typing import Self
 
+from msgspec.structs import replace
+
 from hhv_codegen.errors import DeviceError, HhvError
 from hhv_codegen.integer.layouts import LAYOUTS, Layout
 from hhv_codegen.integer.lower import lower
@@ -64,6 +66,8 @@ class Recipe:
         return cls(LAYOUTS[found["layout"]], tolerance, leaf_scale, revision)
 
     def lower(self, model: Model) -> Program:
+        if self.revision is None:
+            model = replace(model, inputs=tuple(replace(item, complete=False) for item in model.inputs))
         return LOWERINGS[self.revision or 1](model, self.layout, self.tolerance, self.leaf_scale)
 
 

@@ -15,6 +15,7 @@ from hhv_codegen.fixed_point.inputs import FixedInputs, lower_inputs
 from hhv_codegen.fixed_point.numbers import Numbers
 from hhv_codegen.fixed_point.weighted_sums import Dense, finest_scales, lower_dense
 from hhv_codegen.fixed_point.words import Width
+from hhv_codegen.model.gaps import Gaps, gaps_of
 from hhv_codegen.model.records import Constraint, Input
 from hhv_codegen.model.status import Status
 
@@ -72,6 +73,7 @@ class Guard:
     limits: Singles
     accepts_missing: bool
     sums: Sums | None
+    gaps: Gaps
 
     @property
     def keys(self) -> Ints:
@@ -85,11 +87,15 @@ class Guard:
 
     @property
     def numbers(self) -> Numbers:
-        return self.keys, self.accepts_missing, self.sums.numbers if self.sums else None
+        gaps = self.gaps.numbers if self.gaps.changes_inputs or self.gaps.unusual.any() else ()
+        return self.keys, self.accepts_missing, self.sums.numbers if self.sums else None, *gaps
 
     @np.errstate(all="ignore")
     def status(self, x: Singles) -> Ints:
+        given, x = x, self.gaps.filled(x)
         refused, unusual = _outside(x, self.limits)
+        if self.gaps.unusual.any():
+            unusual |= self.gaps.found(given) & self.gaps.unusual
         missing = np.isnan(x)
         if not self.accepts_missing:
             refused |= missing
@@ -108,7 +114,8 @@ def lower_guard(
     inputs: tuple[Input, ...], constraints: tuple[Constraint, ...], accepts_missing: bool
 ) -> Guard:
     limits = np.clip(_limits(inputs), -FLOAT32_MAX, FLOAT32_MAX).astype(np.float32)
-    return Guard(limits, accepts_missing, _lower_sums(constraints, limits) if constraints else None)
+    sums = _lower_sums(constraints, limits) if constraints else None
+    return Guard(limits, accepts_missing, sums, gaps_of(inputs, accepts_missing))
 
 
 def _limits(items: tuple[Input, ...] | tuple[Constraint, ...]) -> Floats:

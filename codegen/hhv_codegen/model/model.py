@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from hhv_codegen.arrays import Floats, Ints, Singles
 from hhv_codegen.errors import InputError
+from hhv_codegen.model.gaps import gaps_of
 from hhv_codegen.model.input_checks import Guard, lower_guard
 from hhv_codegen.model.links import NO_LINK, Classes, Link
 from hhv_codegen.model.records import Constraint, Input, Interval, Output, Range, Record, Target
@@ -82,7 +83,10 @@ class Model(Record, frozen=True, kw_only=True, eq=False, dict=True):
     @cached_property
     def id(self) -> str:
         """Sixteen hex digits of the SHA-256 of the model's content."""
-        canonical = json.dumps(self.to_builtins(), sort_keys=True, separators=(",", ":"))
+        content = self.to_builtins()
+        for item in content["inputs"]:
+            item.pop("complete", None)
+        canonical = json.dumps(content, sort_keys=True, separators=(",", ":"))
         return hashlib.sha256(canonical.encode()).hexdigest()[:16]
 
     @cached_property
@@ -112,12 +116,8 @@ class Model(Record, frozen=True, kw_only=True, eq=False, dict=True):
         return as_rows(x, self.input_names)
 
     def filled_rows(self, x: ArrayLike) -> Singles:
-        """`rows`, with each input's `fill` in place of NaN."""
-        rows = self.rows(x)
-        if all(item.fill is None for item in self.inputs):
-            return rows
-        fills = np.array([np.nan if item.fill is None else item.fill for item in self.inputs], np.float32)
-        return np.where(np.isnan(rows), fills, rows)
+        """`rows`, with each input's `fill`, or else NaN, in place of a missing value."""
+        return gaps_of(self.inputs, self.accepts_missing).filled(self.rows(x))
 
     def sums(self, x: ArrayLike) -> Floats:
         """What the terms add up to before the link, with a column for each sum."""
@@ -144,7 +144,7 @@ class Model(Record, frozen=True, kw_only=True, eq=False, dict=True):
 
     def status(self, x: ArrayLike) -> Ints:
         """Each row's `Status`, decided exactly as a device decides it."""
-        return self.guard.status(self.filled_rows(x))
+        return self.guard.status(self.rows(x))
 
     def predict(self, x: ArrayLike) -> Floats:
         """The reference, with NaN for each row that the model does not accept."""

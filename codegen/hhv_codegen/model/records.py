@@ -18,6 +18,11 @@ class Input(Record, frozen=True, kw_only=True):
     trained: Range | None = None
     # Stands in for NaN, as a float32, before anything else is done.
     fill: float | None = None
+    # Values that count as NaN, such as -999.
+    missing: Range | None = None
+    # The training data had no gap here, so one that is accepted is unusual. It has no part in the model's id,
+    # since the same estimator and rows must give the id that devices of release 0.1.0 report.
+    complete: bool = False
 
 
 class Constraint(Record, frozen=True, kw_only=True):
