@@ -17,6 +17,7 @@ from hhv_host.upload import verify_firmware
 from hhv_host.virtual import VIRTUAL_BOARDS, start_board, why_unavailable
 from hhv_host.wire.serial_ports import usb_ports
 from hhv_trainer.text.progress import tell
+from hhv_trainer.xgboost_library import xgboost_problem, xgboost_version
 
 MODEL = "coal"
 _VECTORS = 5
@@ -45,6 +46,8 @@ class Diagnosis:
     boards: dict[str, Trial]
     # The description of each USB serial port.
     ports: dict[str, str]
+    # Why XGBoost does not load, with the cure.
+    xgboost_problem: str | None
 
     def summary(self) -> dict[str, Any]:
         virtual = {
@@ -68,6 +71,7 @@ def doctor() -> Diagnosis:
             "hhvkit": version("hhvkit"),
             "python": platform.python_version(),
             "platformio": version("platformio"),
+            "xgboost": xgboost_version(),
         },
         cache=cache,
         tools={need: shutil.which(need) for part in parts for need in part.needs() if isinstance(need, str)},
@@ -76,6 +80,7 @@ def doctor() -> Diagnosis:
         },
         boards=trials,
         ports={port.device: port.description for port in usb_ports()},
+        xgboost_problem=xgboost_problem(),
     )
 
 

@@ -29,6 +29,7 @@ def doctor() -> Outcome:
     ports = columns([("port", "description"), *found.ports.items()])
     sections = [
         columns([*found.versions.items(), ("cache", str(found.cache))]),
+        found.xgboost_problem,
         columns([("tool", "path"), *((tool, path or "not found") for tool, path in found.tools.items())]),
         columns([("board", "toolchain", "image", "virtual board"), *boards]),
         _reasons(found.boards),

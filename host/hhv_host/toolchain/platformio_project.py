@@ -14,8 +14,9 @@ from filelock import FileLock, Timeout
 
 from hhv_codegen.boards import Board
 from hhv_codegen.errors import ToolError
+from hhv_host.toolchain import contents
 from hhv_host.toolchain.base import ELF, Toolchain
-from hhv_host.toolchain.run_and_cache import Needs, cache_folder, mirror, run_tool
+from hhv_host.toolchain.run_and_cache import Needs, NoRoomError, cache_folder, mirror, run_tool
 
 _LOCAL_PLATFORM = "local-platform"
 _QUIET = {
@@ -123,9 +124,18 @@ class PlatformIO(Toolchain):
         # The user's own settings for PlatformIO must not move the products.
         environment = {**self.environment(folder), "PLATFORMIO_BUILD_DIR": str(folder / "build")}
         command = (sys.executable, "-m", "platformio", "run", "--disable-auto-clean", *arguments)
+        # SCons takes whatever it once built for good, even a file that was damaged or cut short since.
+        built = folder / "build"
+        if not contents.intact(built):
+            shutil.rmtree(built, ignore_errors=True)
+        built.mkdir(exist_ok=True)
+        contents.forget(built)
         try:
             run_tool(*command, doing=doing, folder=folder, environment=environment)
+            contents.record(built)
         except ToolError as error:
+            if not isinstance(error, NoRoomError):
+                contents.record(built)
             if "HTTPClientError" in str(error) or "InternetConnectionError" in str(error):
                 raise ToolError(self._offline_message()) from error
             raise

@@ -3,23 +3,31 @@
 import contextlib
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 import platformdirs
+from filelock import FileLock
 
 import hhv_firmware
 from hhv_codegen.errors import ToolError
+from hhv_host.toolchain import contents
 
 FIRMWARE = Path(hhv_firmware.__file__).parent
 KEPT_PRODUCTS = 200
 _REPORTED_LINES = 12
+_NO_ROOM = re.compile("No space left on device|Disk quota exceeded|File too large|File size limit exceeded")
 
 # Programs on the PATH and files, each with the Debian package that brings it.
 Needs = Mapping[str | Path, str]
+
+
+class NoRoomError(ToolError):
+    """A tool could not write all of its files."""
 
 
 def cache_folder(*parts: str) -> Path:
@@ -42,26 +50,42 @@ def missing_packages(needs: Needs) -> list[str]:
     ]
 
 
+@contextlib.contextmanager
+def _ending_with_us() -> Iterator[int | None]:
+    """A process group that is killed when the block ends, or when this process does, however that comes."""
+    if os.name != "posix":
+        yield None
+        return
+    # The shell waits for its input to close, and then kills its own group.
+    watcher = ["/bin/sh", "-c", "read line; kill -s KILL 0"]
+    with subprocess.Popen(watcher, stdin=subprocess.PIPE, process_group=0) as group:
+        yield group.pid
+
+
 def run_tool(
     *command: str | Path, doing: str, folder: Path | None = None, environment: Mapping[str, str] | None = None
 ) -> str:
     """The tool's output. `doing` begins the message if it fails, as in "Building the firmware"."""
     try:
-        result = subprocess.run(
-            command,
-            cwd=folder,
-            env={**os.environ, **(environment or {})},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            encoding="utf-8",
-            errors="replace",
-        )
+        with _ending_with_us() as group:
+            result = subprocess.run(
+                command,
+                cwd=folder,
+                env={**os.environ, **(environment or {})},
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                encoding="utf-8",
+                errors="replace",
+                process_group=group,
+            )
     except OSError as error:
         raise ToolError(
             f"{doing} needs {command[0]}: {error.strerror}. `hhv doctor` lists the tools."
         ) from error
     if result.returncode != 0:
+        if no_room := _NO_ROOM.search(result.stdout):
+            raise NoRoomError(f"{doing} failed: {no_room[0]}. Make room, or set HHV_CACHE to another disk.")
         lines = [line for line in result.stdout.splitlines() if line.strip()]
         raise ToolError("\n".join([f"{doing} failed:", *lines[-_REPORTED_LINES:]]))
     return result.stdout
@@ -73,21 +97,28 @@ def stamp(*files: str | Path | None) -> str:
 
 
 def cached(kind: str, recipe: Iterable[str], make: Callable[[Path], None]) -> Path:
-    """The folder that `make` fills for this recipe. It is made once, and appears whole or not at all."""
+    """The folder that `make` fills for this recipe. It appears whole, and is made again only if damaged."""
     shelf = cache_folder(kind)
-    folder = shelf / hashlib.sha256("\0".join(recipe).encode()).hexdigest()[:20]
-    if folder.exists():
+    folder = shelf / hashlib.sha256("\0".join(recipe).encode()).hexdigest()[:24]
+    if contents.intact(folder):
         folder.touch()
         return folder
-    with tempfile.TemporaryDirectory(dir=cache_folder("scratch")) as scratch:
-        product = Path(scratch, "product")
-        product.mkdir()
-        make(product)
-        try:
-            product.rename(folder)
-        except OSError:
-            if not folder.exists():  # otherwise another command has just made the same thing
-                raise
+    try:
+        with tempfile.TemporaryDirectory(dir=cache_folder("scratch")) as scratch:
+            product = Path(scratch, "product")
+            product.mkdir()
+            make(product)
+            contents.record(product)
+            with FileLock(shelf.with_suffix(".lock")):
+                if not contents.intact(folder):  # otherwise another command has just made the same thing
+                    with contextlib.suppress(FileNotFoundError):
+                        folder.rename(Path(scratch, "damaged"))
+                    product.rename(folder)
+    except OSError as error:
+        raise ToolError(
+            f"Cannot build in {shelf.parent}: {error.strerror or error}. Make room, or set HHV_CACHE to "
+            "another folder."
+        ) from error
     _forget_oldest(shelf)
     return folder
 

@@ -14,6 +14,7 @@ from hhv_trainer.evaluation.conformal_interval import conformal_interval
 from hhv_trainer.evaluation.training_limits import with_trained_limits
 from hhv_trainer.families.base import Terms
 from hhv_trainer.tables.dataset import Dataset
+from hhv_trainer.xgboost_library import xgboost_version
 
 HEATING_VALUE_TOLERANCE = 0.005
 
@@ -28,8 +29,6 @@ def build_model(
     provenance: Mapping[str, Any] | None = None,
 ) -> Model:
     """`errors` come from rows that played no part in fitting or choosing the terms."""
-    import xgboost
-
     ranges = [(float(column.min()), float(column.max())) for column in dataset.x.T]
     spread = float(np.ptp(dataset.y)) or 1.0
     return Model(
@@ -53,7 +52,7 @@ def build_model(
             **(provenance or {}),
             "versions": {
                 **{name: version(name) for name in ("hhvkit", "numpy", "scipy", "scikit-learn")},
-                "xgboost": xgboost.__version__,
+                "xgboost": xgboost_version(),
             },
         },
         terms=terms,

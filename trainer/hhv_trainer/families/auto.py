@@ -21,6 +21,7 @@ from hhv_trainer.families.linear import MAX_QUADRATIC_INPUTS
 from hhv_trainer.text import progress
 from hhv_trainer.tuning.compare_errors import Candidate, rmse_gap, within_noise
 from hhv_trainer.tuning.folds import Split, folds
+from hhv_trainer.xgboost_library import xgboost_problem
 
 # Each family, and the fewest rows with which it is worth the risk of winning by luck.
 _FAMILIES = {"linear": 0, "polynomial": 20, "linear-ann": 30, "ann-br": 30, "linear-boost": 40}
@@ -138,12 +139,15 @@ class Auto(TermRegressor):
             names = [name for name in names if name != "polynomial"]
         if is_heating_value(task.target) and exportable_correlations(task.inputs, task.target.basis):
             names.insert(0, "correlation")
+        if no_trees := "linear-boost" in names and xgboost_problem():
+            progress.tell(f"{no_trees} The other families are compared.")
+            names.remove("linear-boost")
         contest = _Contest(x, y, groups, task)
         for done, name in enumerate(names):
             progress.report("Comparing families", done, len(names))
             contest.enter(name, find_family(name).make(task))
         contest.enter_blend()
-        if len(y) >= _XGBOOST_ROWS:
+        if len(y) >= _XGBOOST_ROWS and not no_trees:
             contest.enter_xgboost()
         if not contest.entries:
             raise BudgetError("Not even a straight line fits the flash that the model may use.")

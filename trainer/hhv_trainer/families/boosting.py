@@ -1,12 +1,15 @@
 """Gradient-boosted trees by XGBoost, alone or on the residuals of a robust line."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from threading import local
+from typing import TYPE_CHECKING
 from uuid import uuid4
 
 import numpy as np
-import xgboost
 
 from hhv_codegen.arrays import Floats, Ints
 from hhv_codegen.errors import BudgetError, InputError
@@ -16,6 +19,10 @@ from hhv_trainer.families.huber import huber_limit
 from hhv_trainer.families.linear import robust_line
 from hhv_trainer.tuning.differential_evolution import Settings, Span, evolve
 from hhv_trainer.tuning.folds import Split, folds
+from hhv_trainer.xgboost_library import load_xgboost
+
+if TYPE_CHECKING:
+    import xgboost
 
 # The coal paper's Table 2, with 100 to 1,000 trees.
 PAPER_SPACE = {
@@ -38,9 +45,10 @@ _CURVE_POINTS = 25
 _CANDIDATES = 220
 
 
-class _Booster(xgboost.Booster):
-    def _assign_dmatrix_features(self, data: xgboost.DMatrix) -> None:
-        """XGBoost checks the column names before each tree, a third of the time on a small table."""
+@cache
+def _quick_booster() -> type[xgboost.Booster]:
+    """XGBoost checks the column names before each tree, a third of the time on a small table."""
+    return type("Booster", (load_xgboost().Booster,), {"_assign_dmatrix_features": lambda self, data: None})
 
 
 @dataclass(frozen=True)
@@ -52,7 +60,7 @@ class _Rows:
     fixed: Settings
 
     @staticmethod
-    def of(x: Floats, y: Floats, on_line: bool, seed: int) -> "_Rows":
+    def of(x: Floats, y: Floats, on_line: bool, seed: int) -> _Rows:
         base: Terms = ()
         bins = 256
         if on_line:
@@ -61,11 +69,11 @@ class _Rows:
             limit = _RESIDUAL_CUT * huber_limit(residuals)
             y = np.clip(residuals, -limit, limit)
         fixed = {"max_bin": bins, "base_score": float(y.mean()), "seed": seed, "nthread": 1}
-        return _Rows(base, xgboost.QuantileDMatrix(x, y, max_bin=bins, nthread=1), fixed)
+        return _Rows(base, load_xgboost().QuantileDMatrix(x, y, max_bin=bins, nthread=1), fixed)
 
     def grow(self, settings: Settings, sizes: Ints, *watched: xgboost.DMatrix) -> Iterator[xgboost.Booster]:
         """One booster, yielded each time that it reaches the next number of trees."""
-        booster = _Booster({**self.fixed, **settings}, [self.matrix, *watched])
+        booster = _quick_booster()({**self.fixed, **settings}, [self.matrix, *watched])
         grown = 0
         for size in sizes:
             for tree in range(grown, size):
@@ -114,7 +122,7 @@ class _BoostingCurve:
             kept, held = self.splits[fold]
             rows = _Rows.of(self.x[kept], self.y[kept], self.on_line, self.seed)
             wanted = self.y[held] - evaluate(rows.base, self.x[held])
-            prepared[fold] = rows, xgboost.DMatrix(self.x[held], nthread=1), wanted
+            prepared[fold] = rows, load_xgboost().DMatrix(self.x[held], nthread=1), wanted
         return prepared[fold]
 
     def __call__(self, settings: Settings, fold: int) -> Floats:

@@ -18,6 +18,7 @@ from hhv_trainer.tables.dataset import Dataset
 from hhv_trainer.text.model_card import ModelCard
 from hhv_trainer.text.phrases import target_label, unit_and_basis
 from hhv_trainer.tuning.differential_evolution import SearchResult
+from hhv_trainer.xgboost_library import xgboost_version
 
 _WORST_ROWS = 8
 _MAX_ROWS_IN_A_CELL = 6
@@ -124,8 +125,5 @@ def repeat(facts: Mapping[str, Cell], libraries: Mapping[str, str] | None = None
 
 
 def repeat_fit(seed: int) -> Section:
-    import xgboost
-
-    # XGBoost's package has two names, so it is asked for its own version.
-    libraries = {name: version(name) for name in ("scipy", "scikit-learn")} | {"xgboost": xgboost.__version__}
+    libraries = {name: version(name) for name in ("scipy", "scikit-learn")} | {"xgboost": xgboost_version()}
     return repeat({"Seed": str(seed)}, libraries)

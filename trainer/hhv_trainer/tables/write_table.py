@@ -2,6 +2,7 @@
 
 import csv
 import io
+import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -59,6 +60,17 @@ def _write_text(file: BinaryIO, columns: Columns, separator: str, mark_unicode: 
 
 
 def _write_workbook(file: BinaryIO, columns: Columns) -> None:
+    from xlsxwriter.exceptions import FileCreateError
+
+    # After a failure, xlsxwriter leaves its temporary files, and its archive open.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        try:
+            file.write(_workbook(columns, scratch))
+        except FileCreateError as error:
+            raise error.args[0] from None
+
+
+def _workbook(columns: Columns, scratch: str) -> bytes:
     import xlsxwriter
 
     names, series = _split(columns)
@@ -72,11 +84,13 @@ def _write_workbook(file: BinaryIO, columns: Columns) -> None:
     ]
     settings = {
         "constant_memory": True,
+        "tmpdir": scratch,
         "strings_to_formulas": False,
         "strings_to_urls": False,
         "nan_inf_to_errors": True,
     }
-    with xlsxwriter.Workbook(file, settings) as book:
+    archive = io.BytesIO()
+    with xlsxwriter.Workbook(archive, settings) as book:
         sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)
         for column, name in enumerate(names):
@@ -88,6 +102,7 @@ def _write_workbook(file: BinaryIO, columns: Columns) -> None:
                     sheet.write(row, column, value)
                 elif cell:
                     sheet.write_string(row, column, cell)
+    return archive.getvalue()
 
 
 def csv_text(columns: Columns, separator: str = ",") -> str:

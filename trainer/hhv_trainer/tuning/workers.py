@@ -1,5 +1,8 @@
 """Where the fits of a search run: this machine's cores, or a Dask cluster."""
 
+import os
+import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import ExitStack, contextmanager
@@ -54,6 +57,19 @@ def _cluster(address: str) -> Iterator[_ExecutorBackend]:
         yield _ExecutorBackend(client.get_executor(pure=False), threads)
 
 
+def _end_with(parent: int) -> None:
+    """A worker ends by itself, since a process that is killed outright can tell it nothing."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.3)
+        os._exit(1)
+
+    # Windows never changes a parent's id, and may put a launcher in between.
+    if os.name == "posix":
+        threading.Thread(target=watch, daemon=True).start()
+
+
 @contextmanager
 def workers(jobs: int | None = None, dask: str | None = None) -> Iterator[None]:
     """`jobs` processes (None: one for each core), or the cluster whose scheduler has the address `dask`."""
@@ -61,7 +77,10 @@ def workers(jobs: int | None = None, dask: str | None = None) -> Iterator[None]:
         # Each fit is small: threads inside one only get in the way, and would change the order of its sums.
         stack.enter_context(threadpool_limits(1))
         if dask is None:
-            stack.enter_context(parallel_config("loky", n_jobs=jobs or -1, inner_max_num_threads=1))
+            watching = {"initializer": _end_with, "initargs": (os.getpid(),)}
+            stack.enter_context(
+                parallel_config("loky", n_jobs=jobs or -1, inner_max_num_threads=1, **watching)
+            )
         else:
             stack.enter_context(parallel_config(stack.enter_context(_cluster(dask)), n_jobs=-1))
         yield

@@ -2,15 +2,19 @@
 
 import functools
 import inspect
+import os
+import signal
 import sys
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 import msgspec
 
-from hhv_codegen.errors import HhvError
+from hhv_codegen.errors import HhvError, InputError
 from hhv_trainer.text.progress import telling
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -40,6 +44,32 @@ def option_group(*options: Decorator) -> Decorator:
     return lambda body: functools.reduce(lambda function, option: option(function), reversed(options), body)
 
 
+@contextmanager
+def _tidy_when_killed() -> Iterator[None]:
+    """`kill` unwinds a command as Ctrl-C does, which stops its boards and removes its scratch files."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def _fail(error: HhvError, as_json: bool) -> NoReturn:
+    with suppress(OSError):
+        say(f"Error: {error}")
+    try:
+        if as_json:
+            print_json({"error": str(error)})
+        sys.stdout.flush()
+    except OSError:
+        # Python flushes once more as it exits, and would complain again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(error.exit_status)
+
+
 def command(body: Callable[..., Outcome | None]) -> click.Command:
     """Make a subcommand of a function that returns its `Outcome`.
 
@@ -50,20 +80,21 @@ def command(body: Callable[..., Outcome | None]) -> click.Command:
     @functools.wraps(body)
     def run(as_json: bool, **arguments: Any) -> None:
         try:
-            with telling(say):
+            with _tidy_when_killed(), telling(say):
                 outcome = body(as_json=as_json, **arguments) if streams else body(**arguments)
+            if outcome and as_json:
+                print_json(outcome.data)
+            elif outcome and outcome.text:
+                click.echo(outcome.text)
         except HhvError as error:
-            if as_json:
-                print_json({"error": str(error)})
-            say(f"Error: {error}")
-            sys.exit(error.exit_status)
-        if outcome is None:
-            return
-        if as_json:
-            print_json(outcome.data)
-        elif outcome.text:
-            click.echo(outcome.text)
-        if not outcome.passed:
+            _fail(error, as_json)
+        except BrokenPipeError:
+            raise  # the reader has seen enough, and click ends quietly
+        except OSError as error:
+            # Such as a full disk under redirected output, or under a library's temporary files.
+            place = f"Cannot use {error.filename}" if error.filename else "Cannot go on"
+            _fail(InputError(f"{place}: {error.strerror or error}."), as_json)
+        if outcome and not outcome.passed:
             sys.exit(1)
 
     subcommand = click.command(body.__name__)(run)

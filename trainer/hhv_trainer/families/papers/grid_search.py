@@ -5,7 +5,6 @@ from itertools import product
 from typing import Any, ClassVar
 
 import numpy as np
-import xgboost
 from joblib import Parallel, delayed
 from sklearn.base import clone
 from sklearn.svm import SVR
@@ -19,6 +18,7 @@ from hhv_trainer.families.network import TanhNetwork
 from hhv_trainer.text import progress
 from hhv_trainer.tuning.differential_evolution import SearchResult, Settings, Trial
 from hhv_trainer.tuning.folds import Split, folds, hold_out
+from hhv_trainer.xgboost_library import load_xgboost
 
 SettingsGrid = dict[str, Sequence[Any]]
 
@@ -148,7 +148,7 @@ class GridBoosting(GridTuned):
         self.full = full
         self.random_state = random_state
 
-    def _boost(self, settings: Settings, trees: int, x: Floats, y: Floats) -> xgboost.Booster:
+    def _boost(self, settings: Settings, trees: int, x: Floats, y: Floats) -> Any:
         parameters = {
             "max_depth": settings["depth"],
             "eta": settings["shrinkage"],
@@ -157,6 +157,7 @@ class GridBoosting(GridTuned):
             "tree_method": "exact" if len(y) <= _MAX_EXACT_ROWS else "hist",
             "nthread": 1,
         }
+        xgboost = load_xgboost()
         return xgboost.train(parameters, xgboost.DMatrix(x, y, nthread=1), trees)
 
     def _terms(self, settings: Settings, x: Floats, y: Floats, groups: Ints) -> Terms:
