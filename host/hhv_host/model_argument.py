@@ -6,7 +6,8 @@ from pathlib import Path
 from hhv_codegen.errors import InputError
 from hhv_codegen.importers.saved_files import read_saved
 from hhv_codegen.model.model import Model
-from hhv_trainer.api.load import ModelArgument, is_built_in, load
+from hhv_trainer.api.load import ModelArgument, load
+from hhv_trainer.built_in import FORMER, is_built_in
 
 
 def can_open(argument: ModelArgument) -> bool:
@@ -25,6 +26,8 @@ def is_xgboost_file(argument: ModelArgument) -> bool:
 
 def model_name(argument: ModelArgument) -> str:
     """What a model is called in C and on a device unless the user says otherwise."""
+    if isinstance(argument, str) and argument in FORMER:
+        return FORMER[argument][1]
     return "model" if isinstance(argument, Model) else Path(argument).stem
 
 

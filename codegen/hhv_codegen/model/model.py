@@ -48,6 +48,8 @@ class Model(Record, frozen=True, kw_only=True, eq=False, dict=True):
     interval: Interval | None = None
     # True for an imported forest, where NaN takes each split's learned direction.
     accepts_missing: bool = False
+    # The one kind of fuel that it knows, such as "coal". A table's other columns can show that a row is not of it.
+    fuel: str = ""
     description: str = ""
     metrics: dict[str, Any] = msgspec.field(default_factory=dict)
     provenance: dict[str, Any] = msgspec.field(default_factory=dict)

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Unpack
 from hhv_codegen.arrays import Floats
 from hhv_codegen.errors import InputError
 from hhv_codegen.model.model import Model
-from hhv_trainer.built_in import BUILT_INS, load_built_in
+from hhv_trainer.built_in import BUILT_INS, is_built_in, load_built_in
+from hhv_trainer.chemistry.correlations import CORRELATIONS
 
 if TYPE_CHECKING:
     from hhv_codegen.importers.imported_terms import ImportedTerms
@@ -29,6 +30,7 @@ def load(
 ) -> Model:
     """Open a model file, a model saved by XGBoost, or a built-in model. A `Model` is returned as it is.
 
+    The built-ins include the published correlations by name, and those of earlier releases by id.
     A built-in name always means the built-in: `./coal`, or a `Path`, is a file called coal.
 
     The keywords supply what an XGBoost file lacks. `inputs` names its inputs, in order. `data` is the table
@@ -44,7 +46,7 @@ def load(
     if is_built_in(model):
         return load_built_in(str(model))
     if not Path(model).exists():
-        raise InputError(f"There is no file {model}. The built-in models are {', '.join(BUILT_INS)}.")
+        raise InputError(f"There is no file {model}. The built-in models are {', '.join(BUILT_INS)}, " f"and the correlations {', '.join(CORRELATIONS)}.")
 
     from hhv_codegen.importers.saved_files import read_saved
     from hhv_codegen.importers.to_model import model_of
@@ -57,10 +59,6 @@ def load(
     if inputs:
         found = found.named(inputs)
     return model_of(found, None if data is None else _training_columns(found, data, options))
-
-
-def is_built_in(model: ModelArgument) -> bool:
-    return isinstance(model, str) and model in BUILT_INS
 
 
 def _training_columns(imported: ImportedTerms, data: TableData, options: TableOptions) -> dict[str, Floats]:

@@ -1,22 +1,43 @@
 """A published correlation as a model: at most the choice of formula comes from the data."""
 
 from collections.abc import Mapping
+from itertools import compress
 
 import numpy as np
 from sklearn.utils import Tags
 
 from hhv_codegen.arrays import Floats, Ints
 from hhv_codegen.errors import InputError
-from hhv_codegen.model.terms import Term
+from hhv_codegen.model.terms import Linear, Polynomial, Term
 from hhv_trainer.chemistry.bases import BASES
 from hhv_trainer.chemistry.correlations import CORRELATIONS
 from hhv_trainer.chemistry.quantities import is_heating_value
 from hhv_trainer.families.base import Task, TermRegressor, Terms
+from hhv_trainer.tables.dataset import Dataset
 
 
 def exportable_correlations(inputs: tuple[str, ...], basis: str) -> dict[str, Term]:
     terms = {name: correlation.term(inputs, basis) for name, correlation in CORRELATIONS.items()}
     return {name: term for name, term in terms.items() if term is not None}
+
+
+def inputs_used(data: Dataset, name: str | None) -> tuple[str, ...]:
+    """The inputs that the correlation `name` takes, or else the one that suits the rows best."""
+    terms = exportable_correlations(data.inputs, data.target.basis)
+    if not name and terms:
+        name = _closest(terms, data.x, data.y)
+    match terms.get(name or ""):
+        case Linear(weights=weights):
+            used = weights != 0
+        case Polynomial(powers=powers):
+            used = powers.any(axis=0)
+        case _:
+            return data.inputs
+    return tuple(compress(data.inputs, used))
+
+
+def _closest(terms: Mapping[str, Term], x: Floats, y: Floats) -> str:
+    return min(terms, key=lambda name: np.sum((terms[name].evaluate(x) - y) ** 2))
 
 
 class Published(TermRegressor):
@@ -44,7 +65,7 @@ class Published(TermRegressor):
                 f"{', '.join(self.inputs)} ({BASES[self.basis]})."
                 + (f" These can: {', '.join(terms)}." if terms else "")
             )
-        name = self.name or min(terms, key=lambda name: np.sum((terms[name].evaluate(x) - y) ** 2))
+        name = self.name or _closest(terms, x, y)
         self.settings_ = {"correlation": CORRELATIONS[name].title}
         return (terms[name],)
 
