@@ -67,13 +67,16 @@ class BestWhereItIs(TermRegressor):
 def blend(x: Floats, wood_line: Linear) -> Floats:
     columns = dict(zip(ELEMENTS_AND_ASH, x.T, strict=True))
     general, friedl, for_coal = (
-        CORRELATIONS[name].evaluate(columns, "dry") for name in ("channiwala-parikh", "friedl", "mason-gandhi")
+        CORRELATIONS[name].evaluate(columns, "dry")
+        for name in ("channiwala-parikh", "friedl", "mason-gandhi")
     )
-    carbon, hydrogen, nitrogen, oxygen, _, ash = x.T
+    carbon, hydrogen, _, oxygen, _, ash = x.T
     for_wood = 0.45 * wood_line.evaluate(x[:, [0, 1, 2, 5]]) + 0.35 * friedl + 0.2 * general
     # Wood and crops are rich in oxygen and poor in ash. Plastics, chars and coals lack the one, and sludges the other.
     woody = expit((oxygen - 0.5 * carbon) / 3) * expit((24 - ash) / 4)
-    coaly = expit((0.4 * carbon - oxygen) / 3) * expit((0.09 * carbon - hydrogen) / 0.5) * expit(hydrogen - 2.5)
+    coaly = (
+        expit((0.4 * carbon - oxygen) / 3) * expit((0.09 * carbon - hydrogen) / 0.5) * expit(hydrogen - 2.5)
+    )
     return np.asarray(general + woody * (for_wood - general) + coaly * (for_coal - general) / 2)
 
 
@@ -91,7 +94,10 @@ def _made_up(x: Floats) -> Floats:
         ]
     )
     fuels = x[rng.integers(len(x), size=_MADE_UP_FUELS)]
-    for added, most in ((np.vstack([others, others, x[:: len(x) // 6]]), (0.8, 0.8)), (others[:1], (0.4, 1.6))):
+    for added, most in (
+        (np.vstack([others, others, x[:: len(x) // 6]]), (0.8, 0.8)),
+        (others[:1], (0.4, 1.6)),
+    ):
         share = 0.95 * rng.beta(*most, (_MADE_UP_FUELS, 1))
         fuels = (1 - share) * fuels + share * added[rng.integers(len(added), size=_MADE_UP_FUELS)]
     # Analyses close only roughly, and chlorine is not in them.

@@ -13,15 +13,11 @@ from typing import Any
 
 import click
 import numpy as np
-from numpy.typing import NDArray
 
-from hhv_codegen.arrays import Floats
 from hhv_codegen.model.model import Constraint
 from hhv_codegen.model_file import save_model
 from hhv_trainer import TableOptions, read_dataset
 from hhv_trainer.built_in import built_in_path
-from hhv_trainer.chemistry.bases import dry_share
-from hhv_trainer.chemistry.rank import astm_rank
 from hhv_trainer.families import Family
 from hhv_trainer.families.base import Task
 from hhv_trainer.families.blend import Blend
@@ -52,45 +48,81 @@ NETWORK = Family(
 )
 US_COALS = "It has seen only US coals, from lignite to anthracite: no coke, char or peat."
 FROM_MOISTURE = "It reads rank from the moisture, so a dried or wetted coal misleads it."
-COMPILED = "Most of its data is compiled from many labs and states no basis. Its interval allows for such labs."
+COMPILED = (
+    "Most of its data is compiled from many labs and states no basis. Its interval allows for such labs."
+)
 # Wood chips and bagasse are as wet as lignite, with far less ash.
 _TOO_CLEAN = Constraint(name="ash/moisture at least 0.08", weights=(-1.0, 0.08), trained=(-100.0, 0.0))
 
 
 def _coal(description: str, inputs: str, basis: str, family: Family, *limits: str, **more: Any) -> Recipe:
-    return Recipe(description, partial(read_coals, inputs, basis), family, COAL_CREDIT, (US_COALS, *limits), fuel="coal", **more)
+    return Recipe(
+        description,
+        partial(read_coals, inputs, basis),
+        family,
+        COAL_CREDIT,
+        (US_COALS, *limits),
+        fuel="coal",
+        **more,
+    )
 
 
 RECIPES = {
     "coal": _coal(
         "Coal as received, from its ultimate analysis, ash and moisture.",
-        "C H N O S ash moisture", "ar", CURVES, "H and O exclude the moisture.",
+        "C H N O S ash moisture",
+        "ar",
+        CURVES,
+        "H and O exclude the moisture.",
     ),
-    "coal-daf": _coal("Dry ash-free coal, from carbon, hydrogen, nitrogen and sulfur.", "C H N S", "daf", CURVES),
+    "coal-daf": _coal(
+        "Dry ash-free coal, from carbon, hydrogen, nitrogen and sulfur.", "C H N S", "daf", CURVES
+    ),
     "coal-proximate": _coal(
         "Coal as received, from its proximate analysis.", "ash moisture VM FC", "ar", NETWORK, FROM_MOISTURE
     ),
     "coal-proximate-dry": _coal(
-        "Dry coal, from a proximate analysis with no total moisture.", "ash VM FC", "dry", NETWORK,
+        "Dry coal, from a proximate analysis with no total moisture.",
+        "ash VM FC",
+        "dry",
+        NETWORK,
         "It cannot tell a lignite from a high-volatile bituminous coal, so its RMSE is near 2 MJ/kg. "
         "With the total moisture, coal-proximate does far better.",
     ),
     "coal-moisture-ash": _coal(
-        "Coal as received, from the ash and the moisture that a belt's gauges give.", "ash moisture", "ar", NETWORK,
-        FROM_MOISTURE, "Two figures can hardly show that a fuel is not coal.", constraints=(_TOO_CLEAN,),
+        "Coal as received, from the ash and the moisture that a belt's gauges give.",
+        "ash moisture",
+        "ar",
+        NETWORK,
+        FROM_MOISTURE,
+        "Two figures can hardly show that a fuel is not coal.",
+        constraints=(_TOO_CLEAN,),
     ),
     "solid-fuel": Recipe(
         "Any dry solid fuel, from its ultimate analysis and ash.",
         partial(mixed_fuels, ELEMENTS_AND_ASH, ""),
-        Family("blend-by-fuel", "a smooth blend of a line and three correlations", lambda _: BestWhereItIs(), quick=True),
+        Family(
+            "blend-by-fuel",
+            "a smooth blend of a line and three correlations",
+            lambda _: BestWhereItIs(),
+            quick=True,
+        ),
         f"{COAL_CREDIT}; {BIOMASS_CREDIT}",
-        (COMPILED, "It has seen few wastes, sludges, chars and peats. For them it is Channiwala and Parikh's formula."),
+        (
+            COMPILED,
+            "It has seen few wastes, sludges, chars and peats. For them it is Channiwala and Parikh's formula.",
+        ),
         accepted=ANY_FUEL,
     ),
     "biomass": Recipe(
         "Dry wood and crops, from carbon, hydrogen and nitrogen.",
         partial(mixed_fuels, ("C", "H", "N"), "biomass"),
-        Family("linear-friedl", "mean of a robust line and Friedl's formula", lambda _: LineAndFriedl(), quick=True),
+        Family(
+            "linear-friedl",
+            "mean of a robust line and Friedl's formula",
+            lambda _: LineAndFriedl(),
+            quick=True,
+        ),
         BIOMASS_CREDIT,
         (COMPILED, "It sees neither oxygen nor ash. For waste, sludge or char, use solid-fuel."),
         fuel="biomass",
@@ -99,9 +131,17 @@ RECIPES = {
     "biomass-proximate": Recipe(
         "Dry wood and crops, from their proximate analysis.",
         lambda folder: _without_us_coals(mixed_fuels(PROXIMATE, "", folder)),
-        Family("bent-parikh", "mean of a bent line and Parikh's formula", lambda _: BentLineAndParikh(), quick=True),
+        Family(
+            "bent-parikh",
+            "mean of a bent line and Parikh's formula",
+            lambda _: BentLineAndParikh(),
+            quick=True,
+        ),
         BIOMASS_CREDIT,
-        (COMPILED, "It cannot see oil, fat or plastic, which count as volatile matter and hold far more heat."),
+        (
+            COMPILED,
+            "It cannot see oil, fat or plastic, which count as volatile matter and hold far more heat.",
+        ),
         fuel="biomass",
         accepted=ANY_FUEL,
     ),

@@ -24,7 +24,17 @@ BIOMASS_CREDIT = (
 PARTS = ("C", "H", "N", "O", "S", "ash", "VM", "FC")
 _COALQUAL = dict(
     zip(
-        ("carbon", "hydrogen", "nitrogen", "oxygen", "sulfur", "ash", "volatile_matter", "fixed_carbon", "hhv"),
+        (
+            "carbon",
+            "hydrogen",
+            "nitrogen",
+            "oxygen",
+            "sulfur",
+            "ash",
+            "volatile_matter",
+            "fixed_carbon",
+            "hhv",
+        ),
         (*PARTS, "HHV"),
         strict=True,
     )
@@ -71,7 +81,9 @@ def _compiled_ultimate(folder: Path) -> pl.DataFrame:
     table = table.filter(pl.col("source") != "ref 16")
     # No solid fuel has twice as much oxygen as carbon, and no fruit is nearly pure carbon.
     table = table.filter(pl.col("O") < 2 * pl.col("C"), pl.col("C") < 95)
-    table = table.unique([pl.col("C").round(1), pl.col("HHV").round(1), pl.col("H").round(1)], maintain_order=True)
+    table = table.unique(
+        [pl.col("C").round(1), pl.col("HHV").round(1), pl.col("H").round(1)], maintain_order=True
+    )
     return _labelled(table, pl.col("sample"), "ultimate " + pl.col("source"))
 
 

@@ -54,7 +54,12 @@ def _recipe(correlation: Correlation) -> Recipe:
     return Recipe(
         f"{correlation.title}.",
         partial(_read, correlation),
-        Family(correlation.name, "a published correlation with a measured interval", partial(_estimator, correlation), quick=True),
+        Family(
+            correlation.name,
+            "a published correlation with a measured interval",
+            partial(_estimator, correlation),
+            quick=True,
+        ),
         COAL_CREDIT if _basis(correlation) == "ar" else f"{COAL_CREDIT}; {BIOMASS_CREDIT}",
         tuple(limits),
         fuel=_ONLY_FOR.get(correlation.name, ""),

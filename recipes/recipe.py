@@ -56,7 +56,9 @@ class Recipe:
         of_its_kind = kind_constraints(self.fuel, model.input_names, model.target.basis)
         return replace(
             model,
-            inputs=tuple(replace(item, accepted=self.accepted.get(item.name, item.accepted)) for item in model.inputs),
+            inputs=tuple(
+                replace(item, accepted=self.accepted.get(item.name, item.accepted)) for item in model.inputs
+            ),
             constraints=(*map(self._with_room, model.constraints), *of_its_kind, *self.constraints),
             interval=interval_by_fuel(tested.x, errors, self.weights(tested), self.level),
             fuel=self.fuel,

@@ -28,9 +28,12 @@ def test_each_is_small_and_has_a_card_and_a_recipe(name):
     assert name in RECIPES
 
 
-def test_the_biomass_recipe_makes_the_shipped_model(tmp_path):
-    shipped, made = hhv_trainer.load("biomass"), RECIPES["biomass"].make(tmp_path)
-    x = [[45, 5.5, 0.5], [52, 6.2, 0.1], [33, 4, 3]]
+def test_the_biomass_recipe_makes_the_shipped_model():
+    shipped, made = (
+        hhv_trainer.load("biomass-proximate"),
+        RECIPES["biomass-proximate"].make(measured("coalqual.csv").parent),
+    )
+    x = [[5, 78, 17], [20, 64, 16]]
     assert made.predict(x) == pytest.approx(shipped.predict(x), abs=1e-6)
     assert made.interval.half_width == pytest.approx(shipped.interval.half_width)
 

@@ -46,7 +46,10 @@ def load(
     if is_built_in(model):
         return load_built_in(str(model))
     if not Path(model).exists():
-        raise InputError(f"There is no file {model}. The built-in models are {', '.join(BUILT_INS)}, " f"and the correlations {', '.join(CORRELATIONS)}.")
+        raise InputError(
+            f"There is no file {model}. The built-in models are {', '.join(BUILT_INS)}, "
+            f"and the correlations {', '.join(CORRELATIONS)}."
+        )
 
     from hhv_codegen.importers.saved_files import read_saved
     from hhv_codegen.importers.to_model import model_of

@@ -51,7 +51,8 @@ def _fit(design: Floats, sizes: Floats, weights: Floats, least: Floats) -> tuple
 
     def cost(coefficients: Floats) -> tuple[float, Floats]:
         scale = design @ coefficients
-        return weights @ (sizes / scale + np.log(scale)), (weights * (scale - sizes) / scale**2) @ design
+        slopes = (weights * (scale - sizes) / scale**2) @ design
+        return float(weights @ (sizes / scale + np.log(scale))), slopes
 
     start = np.maximum(least, np.eye(len(least))[0])
     found = minimize(cost, start, jac=True, method="L-BFGS-B", bounds=[(low, None) for low in least])

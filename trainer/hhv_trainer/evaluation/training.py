@@ -14,6 +14,7 @@ from hhv_trainer.evaluation.metrics import Metrics, score
 from hhv_trainer.evaluation.verdict import Rival, best_correlation, verdict
 from hhv_trainer.families import Family, find_family
 from hhv_trainer.families.base import Task, TermRegressor
+from hhv_trainer.families.correlation import without_unused_inputs
 from hhv_trainer.families.settings import apply_settings
 from hhv_trainer.tables.dataset import Dataset
 from hhv_trainer.tuning.compare_errors import Candidate
@@ -89,8 +90,11 @@ def _judged(tested: Tested, data: Dataset, plan: TrainingPlan, budget: FlashBudg
     metrics = score(test_data.y, tested.predictions)
     rival = best_correlation(test_data, tested.predictions)
     sentences = verdict(data.target, test_data, tested.predictions, rival)
+    terms = final.terms_
+    if "correlation" in final.settings_:
+        terms, data = without_unused_inputs(terms, data)
     model = build_model(
-        final.terms_,
+        terms,
         data,
         errors=tested.predictions - test_data.y,
         description=_description(chosen, final, len(data.y)),

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from itertools import compress
 
 import numpy as np
+from msgspec.structs import replace
 from sklearn.utils import Tags
 
 from hhv_codegen.arrays import Floats, Ints
@@ -21,23 +22,18 @@ def exportable_correlations(inputs: tuple[str, ...], basis: str) -> dict[str, Te
     return {name: term for name, term in terms.items() if term is not None}
 
 
-def inputs_used(data: Dataset, name: str | None) -> tuple[str, ...]:
-    """The inputs that the correlation `name` takes, or else the one that suits the rows best."""
-    terms = exportable_correlations(data.inputs, data.target.basis)
-    if not name and terms:
-        name = _closest(terms, data.x, data.y)
-    match terms.get(name or ""):
-        case Linear(weights=weights):
-            used = weights != 0
-        case Polynomial(powers=powers):
-            used = powers.any(axis=0)
+def without_unused_inputs(terms: Terms, data: Dataset) -> tuple[Terms, Dataset]:
+    """A formula's model must not ask for columns that the formula has no use for."""
+    match terms:
+        case (Linear() as line,):
+            used = line.weights != 0
+            terms = (replace(line, weights=line.weights[used]),)
+        case (Polynomial() as curve,):
+            used = curve.powers.any(axis=0)
+            terms = (replace(curve, powers=curve.powers[:, used], centres=curve.centres[used]),)
         case _:
-            return data.inputs
-    return tuple(compress(data.inputs, used))
-
-
-def _closest(terms: Mapping[str, Term], x: Floats, y: Floats) -> str:
-    return min(terms, key=lambda name: np.sum((terms[name].evaluate(x) - y) ** 2))
+            return terms, data
+    return terms, data.with_inputs(list(compress(data.inputs, used)))
 
 
 class Published(TermRegressor):
@@ -65,7 +61,7 @@ class Published(TermRegressor):
                 f"{', '.join(self.inputs)} ({BASES[self.basis]})."
                 + (f" These can: {', '.join(terms)}." if terms else "")
             )
-        name = self.name or _closest(terms, x, y)
+        name = self.name or min(terms, key=lambda name: np.sum((terms[name].evaluate(x) - y) ** 2))
         self.settings_ = {"correlation": CORRELATIONS[name].title}
         return (terms[name],)
 
