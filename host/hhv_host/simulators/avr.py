@@ -1,10 +1,6 @@
 """A virtual Uno, Nano or Mega: simavr running the real image behind the real bootloader."""
 
-import contextlib
 import shutil
-import subprocess
-import tempfile
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,11 +8,11 @@ from pathlib import Path
 from intelhex import IntelHex
 
 from hhv_codegen.boards import Board
-from hhv_codegen.errors import InputError, ToolError
 from hhv_host.apps.application import Application
 from hhv_host.client import VirtualBoard
 from hhv_host.image_sources import folder_sources
 from hhv_host.simulators.base import Simulator
+from hhv_host.simulators.control_channel import ControlledBoard
 from hhv_host.toolchain.avr import ARDUINO_CORE
 from hhv_host.toolchain.run_and_cache import FIRMWARE, Needs, cached, run_tool, stamp
 
@@ -43,60 +39,12 @@ class Simavr(Simulator):
         self, board: Board, image: Path | None, application: Application, commands: Sequence[str]
     ) -> VirtualBoard:
         program = [_simulator(application), board.chip, self.bootloader_address, _bootloader(self.bootloader)]
-        return AvrBoard([str(word) for word in program], image, commands)
+        flash = IntelHex(str(image)).tobinstr() if image else b""
+        return ControlledBoard([str(word) for word in program], flash, commands)
 
 
 # Debian's ready-made Optiboot overruns its 512 bytes, so this one is built from source.
 OPTIBOOT = Simavr(bootloader="optiboot/optiboot.c", bootloader_address=0x7E00)
-
-
-class AvrBoard:
-    def __init__(self, program: Sequence[str], image: Path | None, commands: Sequence[str]) -> None:
-        self._lock = threading.Lock()
-        with tempfile.TemporaryDirectory() as scratch:
-            sketch = Path(scratch, "sketch.bin")
-            sketch.touch()
-            if image:
-                IntelHex(str(image)).tobinfile(str(sketch))
-            self.process = subprocess.Popen(
-                [*program, sketch, *commands],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                encoding="utf-8",
-                errors="replace",
-                # Ctrl-C goes to this process alone, and the simulator ends when its input does.
-                start_new_session=True,
-            )
-            try:
-                self.port = self._answer("starting")
-                for line in commands:
-                    self._answer(line)
-            except BaseException:
-                self.close()
-                raise
-
-    def ask(self, line: str) -> str:
-        assert self.process.stdin is not None
-        with self._lock:
-            with contextlib.suppress(BrokenPipeError):
-                print(line, file=self.process.stdin, flush=True)
-            return self._answer(line)
-
-    def wait(self) -> None:
-        self.process.wait()
-
-    def close(self) -> None:
-        with contextlib.suppress(BrokenPipeError), self.process:
-            pass
-
-    def _answer(self, request: str) -> str:
-        assert self.process.stdout is not None
-        answer: str = self.process.stdout.readline()
-        if not answer:
-            raise ToolError(f"The simulator stopped at {request!r}.")
-        if answer.startswith("error: "):
-            raise InputError(f"The simulator refused {request!r}: {answer[7:].strip()}.")
-        return answer.removesuffix("\n")
 
 
 def _simulator(application: Application) -> Path:
