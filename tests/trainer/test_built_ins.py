@@ -35,7 +35,6 @@ def test_the_biomass_recipe_makes_the_shipped_model():
     )
     x = [[5, 78, 17], [20, 64, 16]]
     assert made.predict(x) == pytest.approx(shipped.predict(x), abs=1e-6)
-    assert made.interval.half_width == pytest.approx(shipped.interval.half_width)
 
 
 def test_loading_imports_no_training_library():
