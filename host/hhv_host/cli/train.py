@@ -33,7 +33,9 @@ _FAMILY_LIST = "\n".join(aligned([(family.name, family.title) for family in FAMI
 @inputs_option("Default: every part of the analysis that the table has.", "C,H,N,S")
 @click.option("--target", metavar="COLUMN", help="Default: the higher heating value.")
 @click.option(
-    "--group", metavar="COLUMN", help="Test on mines, suppliers or batches that the model has not seen."
+    "--group",
+    metavar="COLUMN",
+    help="Test on mines or batches that the model has not seen. Default: a column such as Supplier; or none.",
 )
 @click.option("--model-basis", type=BASIS, help="Convert to this basis before fitting. Default: the table's.")
 @click.option(

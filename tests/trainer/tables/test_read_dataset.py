@@ -7,7 +7,7 @@ from hhv_codegen.errors import InputError
 from hhv_trainer import TableOptions, read_dataset
 from hhv_trainer.embedded import biomass_dataset
 from hhv_trainer.tables.checks.findings import Finding, summarise
-from hhv_trainer.tables.fold_groups import link
+from hhv_trainer.tables.rows.ties import link
 from tests.support import measured
 from tests.trainer.tables.labs import coals, dried, grid, save, without
 

@@ -10,13 +10,13 @@ from hhv_codegen.arrays import Floats, Ints
 from hhv_codegen.errors import InputError
 from hhv_trainer.families.base import TermRegressor
 from hhv_trainer.tables.dataset import Dataset
+from hhv_trainer.tables.rows.groups import MIN_GROUPS
 from hhv_trainer.text import progress
 from hhv_trainer.text.phrases import count_of
 from hhv_trainer.tuning.differential_evolution import SearchResult
 from hhv_trainer.tuning.folds import folds, hold_out
 
 MIN_ROWS = 10
-MIN_GROUPS = 3
 _OUTER_FOLDS = 5
 _TEST_SHARE = 0.2
 # From here on one split gives test rows enough.

@@ -13,7 +13,7 @@ from hhv_codegen.arrays import Floats, Ints
 from hhv_codegen.model.model import Model, Target
 from hhv_trainer.report import plots
 from hhv_trainer.report.blocks import Block, Bullets, Cell, Code, Facts, Section, Table
-from hhv_trainer.tables.checks.findings import Finding, by_reason, row_ranges
+from hhv_trainer.tables.checks.findings import Finding, by_reason, row_ranges, rows_named
 from hhv_trainer.tables.dataset import Dataset
 from hhv_trainer.text.model_card import ModelCard
 from hhv_trainer.text.phrases import target_label, unit_and_basis
@@ -31,7 +31,7 @@ def what_was_read(
 ) -> list[Section]:
     """The section itself, and one for the report's end where the list of rows is too long to stand here."""
     left_out, kept = by_reason(findings, left_out=True), by_reason(findings, left_out=False)
-    tables = [*_listed("Left out", left_out), *_listed("Surprising, but kept", kept)]
+    tables = [*_listed("Left out", left_out, findings), *_listed("Surprising, but kept", kept, findings)]
     counts = {"Rows left out": sum(map(len, left_out.values()))}
     about_columns = [item.reason for item in findings if item.row is None]
     summary: list[Block] = [Facts({**facts, **counts}), Bullets([*notes, *about_columns])]
@@ -41,9 +41,16 @@ def what_was_read(
     return [Section("What was read", summary), Section("Appendix: rows left out or surprising", tables)]
 
 
-def _listed(heading: str, reasons: Mapping[str, list[int]]) -> list[Block]:
+def _listed(heading: str, reasons: Mapping[str, list[int]], findings: Sequence[Finding]) -> list[Block]:
     """A table, and then a paragraph for each reason whose rows would swamp it."""
-    few = [[row_ranges(rows), why] for why, rows in reasons.items() if len(rows) <= _MAX_ROWS_IN_A_CELL]
+    alike: dict[str, list[Finding]] = {}
+    for item in findings:
+        alike.setdefault(item.reason, []).append(item)
+    few = [
+        [rows_named(alike[why], why, _MAX_ROWS_IN_A_CELL), why]
+        for why, rows in reasons.items()
+        if len(rows) <= _MAX_ROWS_IN_A_CELL
+    ]
     many = [
         f"{heading}: {why} in {len(rows):,} rows, which are {row_ranges(rows)}."
         for why, rows in reasons.items()

@@ -23,6 +23,7 @@ from hhv_trainer.report.blocks import Cell, Section, Table
 from hhv_trainer.tables.dataset import Dataset
 from hhv_trainer.tables.options import TableData, TableOptions
 from hhv_trainer.tables.read_dataset import read_dataset
+from hhv_trainer.tables.rows.groups import NO_GROUP
 from hhv_trainer.text.phrases import unit_and_basis
 from hhv_trainer.tuning.compare_errors import rmse_gap
 from hhv_trainer.tuning.differential_evolution import SearchResult
@@ -48,7 +49,8 @@ class StudyPlan:
             self.options,
             inputs=inputs,
             target=self.target or (None if target == "HHV" else target),
-            group=self.group,
+            # The papers split their rows at random, and so does a study unless it is told otherwise.
+            group=self.group or NO_GROUP,
             model_basis=model_basis,
         )
         if data.target.name != target:

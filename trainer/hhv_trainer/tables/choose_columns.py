@@ -23,8 +23,9 @@ from hhv_trainer.tables.cells.parse_header import mentions
 from hhv_trainer.tables.cells.parse_numbers import AmbiguousError, numeric_columns
 from hhv_trainer.tables.cells.sheet import Sheet
 from hhv_trainer.tables.checks.column_faults import derives_from, rescales
-from hhv_trainer.tables.checks.row_faults import sample_column
 from hhv_trainer.tables.labels import LabelledColumns
+from hhv_trainer.tables.rows.descriptions import sample_column
+from hhv_trainer.tables.rows.groups import NO_GROUP
 
 # A default input may cost this share of the rows through its gaps.
 _AFFORDABLE_GAPS = 0.15
@@ -49,7 +50,7 @@ def choose_columns(
     model_basis: str | None,
 ) -> TrainingColumns:
     sheet, columns = analyses.sheet, analyses.columns
-    group_column = sheet.require(group) if group else None
+    group_column = sheet.require(group) if group and group != NO_GROUP else None
     quantity = columns.target_quantity(target_name)
     if model_basis and quantity != "HHV":
         raise InputError("--model-basis converts only a table whose target is the higher heating value.")

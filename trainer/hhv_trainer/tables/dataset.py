@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hhv_codegen.arrays import Bools, Floats, Ints
 from hhv_codegen.model.model import Constraint, Range, Target
 from hhv_trainer.chemistry.closure import closure_constraints
 from hhv_trainer.chemistry.quantities import QUANTITIES, is_heating_value, possible_range
 from hhv_trainer.tables.checks.findings import Finding, summarise
+from hhv_trainer.text.shown_unit import ShownUnit
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +36,11 @@ class Dataset:
     grouped_by: str | None = None
     # What the table calls each group, by its number; empty where it names none.
     group_names: tuple[str, ...] = ()
+    # For each row: how a message names it, and the fuel's moisture, where the table gives that.
+    labels: NDArray[np.object_] | None = None
+    moisture: Floats | None = None
+    # Of the heating values, as the table has them.
+    table_unit: str | None = None
 
     def _is_quantity(self, name: str) -> bool:
         return name in QUANTITIES and name not in self.other_units
@@ -59,6 +66,14 @@ class Dataset:
         numbers = np.column_stack([self.x, self.y, self.groups]).astype("<f4")
         return hashlib.sha256(",".join(self.inputs).encode() + numbers.tobytes()).hexdigest()
 
+    @property
+    def shown_unit(self) -> ShownUnit:
+        return ShownUnit.of(self.target.unit, self.table_unit)
+
+    @property
+    def row_labels(self) -> list[str]:
+        return list(map(str, self.row_numbers if self.labels is None else self.labels))
+
     def label(self, name: str) -> str:
         """An input with its unit, for an axis."""
         unit = self.units[self.inputs.index(name)]
@@ -80,6 +95,8 @@ class Dataset:
             x=self.x[rows],
             groups=self.groups[rows],
             row_numbers=self.row_numbers[rows],
+            labels=None if self.labels is None else self.labels[rows],
+            moisture=None if self.moisture is None else self.moisture[rows],
         )
 
     def with_inputs(self, names: Sequence[str]) -> "Dataset":

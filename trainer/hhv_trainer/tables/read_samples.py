@@ -22,9 +22,9 @@ from hhv_trainer.tables.analysis.variables import (
 )
 from hhv_trainer.tables.cells.parse_numbers import AmbiguousError, numeric_columns
 from hhv_trainer.tables.checks.check_rows import CheckedRows
-from hhv_trainer.tables.checks.row_faults import sample_column
 from hhv_trainer.tables.options import NO_OPTIONS, TableData, TableOptions
 from hhv_trainer.tables.result_columns import ResultBasis, one_basis, result_basis
+from hhv_trainer.tables.rows.descriptions import sample_column
 from hhv_trainer.tables.stages import read_table
 
 LabValues = Literal["needed", "if present", "ignored"]

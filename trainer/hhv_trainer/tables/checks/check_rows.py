@@ -16,11 +16,12 @@ from hhv_trainer.tables.checks.findings import Finding
 from hhv_trainer.tables.checks.row_faults import (
     closure_faults,
     heat_faults,
-    non_samples,
     refusals,
     unconverted_results,
     value_faults,
 )
+from hhv_trainer.tables.checks.summary_rows import non_samples
+from hhv_trainer.tables.rows.descriptions import sample_names
 
 Selected = TypeVar("Selected", bound=Selection)
 
@@ -42,13 +43,15 @@ class CheckedRows(Generic[Selected]):
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
-        return tuple(findings_of(self.faults, self.analyses.sheet.row_numbers))
+        sheet = self.analyses.sheet
+        return tuple(findings_of(self.faults, sheet.row_numbers, sample_names(sheet)))
 
 
 def check_rows(analyses: Analyses, selection: Selected) -> CheckedRows[Selected]:
     """A row with a measured value is held to more, since one wrong value spoils a whole statistic."""
     count, measured, basis = len(analyses.sheet), selection.measured, selection.basis
-    faults = [non_samples(analyses.sheet, is_fuel=bool(basis))] if measured else []
+    columns = sorted({index for item in selection.variables for index in item.columns})
+    faults = list(non_samples(analyses.sheet, columns, is_fuel=bool(basis))) if measured else []
     faults += value_faults(analyses, selection)
     if basis:
         inputs = [item.name for item in selection.inputs if item.is_quantity]

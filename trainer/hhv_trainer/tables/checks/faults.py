@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from hhv_codegen.arrays import Bools, Ints
 from hhv_codegen.model.status import Status
@@ -32,14 +33,17 @@ def statuses(faults: Sequence[Fault], count: int) -> Ints:
     return status
 
 
-def findings_of(faults: Sequence[Fault], row_numbers: Ints) -> list[Finding]:
+def findings_of(faults: Sequence[Fault], row_numbers: Ints, names: pl.Series | None) -> list[Finding]:
     """One finding for each row that is left out, and one for each surprise in a row that stays."""
     found: list[Finding] = []
     gone = np.zeros(len(row_numbers), bool)
     for fault in sorted(faults, key=lambda fault: fault.status == Status.OK):
         left_out = fault.status != Status.OK
         rows = np.flatnonzero(fault.rows & ~gone).tolist()
-        found += [Finding(int(row_numbers[row]), fault.reason(row), left_out) for row in rows]
+        found += [
+            Finding(int(row_numbers[row]), fault.reason(row), left_out, "" if names is None else names[row])
+            for row in rows
+        ]
         if left_out:
             gone |= fault.rows
     return sorted(found, key=lambda item: item.row or 0)

@@ -12,6 +12,8 @@ class Finding:
     row: int | None
     reason: str
     left_out: bool
+    # What the table calls that row.
+    sample: str = ""
 
 
 def by_reason(findings: Sequence[Finding], left_out: bool) -> dict[str, list[int]]:
@@ -31,6 +33,16 @@ def row_ranges(rows: Sequence[int], limit: int | None = None) -> str:
     return f"{shown} and {rest:,} more" if rest else shown
 
 
+def rows_named(findings: Sequence[Finding], reason: str, limit: int) -> str:
+    """The rows with that reason and, if they are few, their samples: "4, 9 (S2, S7)"."""
+    found = [item for item in findings if item.reason == reason]
+    names = dict.fromkeys(
+        item.sample[:40] for item in found if item.sample and repr(item.sample) not in reason
+    )
+    rows = row_ranges([item.row for item in found if item.row is not None], limit)
+    return f"{rows} ({', '.join(names)})" if 0 < len(names) <= limit else rows
+
+
 def _rows(count: int) -> str:
     return "row" if count == 1 else "rows"
 
@@ -46,7 +58,7 @@ def summarise(findings: Sequence[Finding], limit: int = 25) -> list[str]:
             ranked = sorted(reasons, key=lambda reason: -len(reasons[reason])) if left_out else list(reasons)
             shown = set(ranked[:limit])
             lines += [
-                f"  {_rows(len(rows))} {row_ranges(rows, 6)}: {reason}"
+                f"  {_rows(len(rows))} {rows_named(findings, reason, 6)}: {reason}"
                 for reason, rows in reasons.items()
                 if reason in shown
             ]

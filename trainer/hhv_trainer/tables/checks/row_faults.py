@@ -11,53 +11,20 @@ from hhv_trainer.chemistry import closure
 from hhv_trainer.chemistry.bases import BASES
 from hhv_trainer.chemistry.correlations import CORRELATIONS
 from hhv_trainer.chemistry.quantities import ULTIMATE
+from hhv_trainer.chemistry.units import ENERGY_UNITS
 from hhv_trainer.tables.analysis.on_any_basis import Analyses
-from hhv_trainer.tables.analysis.reading import settled
+from hhv_trainer.tables.analysis.reading import ColumnValues, settled
 from hhv_trainer.tables.analysis.trace import Traced, joined, noted
 from hhv_trainer.tables.analysis.variables import Selection, Variable
 from hhv_trainer.tables.cells.parse_numbers import AmbiguousError
-from hhv_trainer.tables.cells.sheet import Sheet
 from hhv_trainer.tables.checks.faults import Fault
+from hhv_trainer.text.shown_unit import ShownUnit
 
 _SURPRISING_CLOSURE = 1.5
 # In MJ/kg: several times the worst error of Channiwala and Parikh's formula on sound analyses.
 _IMPOSSIBLE_HEAT = 7.0
 _SURPRISING_HEAT = 1.0
 _ESTIMATORS = ("channiwala-parikh", "sheng-azevedo", "F8", "friedl", "F7", "parikh")
-
-_SAMPLE_COLUMNS = (
-    *(noun + ending for noun in ("sample", "lab") for ending in ("id", "no", "number", "code")),
-    *("samplename", "sample", "id", "probe", "name", "coal"),
-)
-_SUMMARY = (
-    r"(?i)^(?:mean|average|avg|median|min|minimum|max|maximum|total|sum|sd"
-    r"|st(?:andar)?d.? ?dev(?:iation)?)\W*$"
-)
-_BLANK_OR_STANDARD = (
-    r"(?i)^(?:blank|std|standard|crm|run.?in|bypass)[\W_\d]*$"
-    r"|benzoic|sul(?:f|ph)anil|acetanilide|\bbbot\b|\bedta\b|cystine|methionine|atropine"
-)
-
-
-def sample_column(sheet: Sheet) -> int | None:
-    return sheet.first_called(*_SAMPLE_COLUMNS)
-
-
-def non_samples(sheet: Sheet, is_fuel: bool) -> Fault:
-    """A spreadsheet's rows of means and, among fuels, an analyser's blanks and standards."""
-    pattern = f"{_SUMMARY}|{_BLANK_OR_STANDARD}" if is_fuel else _SUMMARY
-    # An analyser numbers its runs in one column and names them in another.
-    names = sheet.text(0)
-    for index in sorted(at for name in _SAMPLE_COLUMNS if (at := sheet.first_called(name)) is not None):
-        cells = sheet.text(index)
-        names = cells.zip_with(cells.str.contains(pattern), names)
-    rows = names.str.contains(pattern)
-    if not is_fuel:
-        # In a table of anything else, a word that recurs is a category, as a load of "max" is.
-        rows &= names.is_unique()
-    return Fault(
-        rows.to_numpy(), lambda row: f"{names[row]!r} is a blank, a standard or a summary", Status.NO_RESULT
-    )
 
 
 def value_faults(analyses: Analyses, selection: Selection) -> Iterator[Fault]:
@@ -154,6 +121,19 @@ def _closure_faults(
     yield Fault(~impossible & (miss > _SURPRISING_CLOSURE), reason)
 
 
+def heat_unit(analyses: Analyses) -> str | None:
+    """The unit that the table gives its heating values in."""
+    columns = (analyses.reading.numbers[index] for index in analyses.columns.holding("HHV"))
+    units = (column.unit for column in columns if isinstance(column, ColumnValues))
+    return next((unit for unit in units if unit in ENERGY_UNITS), None)
+
+
+def moisture_of(analyses: Analyses) -> Floats | None:
+    """The total moisture, or else that of the air-dried sample."""
+    found = analyses.find("moisture", "ar") or analyses.find("moisture", "ad")
+    return found.value if found else None
+
+
 def heat_faults(analyses: Analyses, hhv: Floats, basis: str, usable: Bools) -> Iterator[Fault]:
     """Heating values that the composition does not allow, or makes unlikely."""
     composition = analyses.composition(basis)
@@ -165,7 +145,10 @@ def heat_faults(analyses: Analyses, hhv: Floats, basis: str, usable: Bools) -> I
     shown = np.where(np.isnan(estimate), by_carbon, estimate)
 
     def reason(row: int) -> str:
-        return f"HHV is {hhv[row]:.2f} MJ/kg {BASES[basis]}, where the composition gives {shown[row]:.2f}"
+        unit = ShownUnit.of("MJ/kg", heat_unit(analyses))
+        decimals = 2 if unit.per_model_unit < 10 else 0
+        stated, given = (f"{values[row] * unit.per_model_unit:.{decimals}f}" for values in (hhv, shown))
+        return f"HHV is {stated}{unit.on(basis)}, where the composition gives {given}"
 
     compared = usable & np.isfinite(hhv + estimate)
     if compared.any():

@@ -1,4 +1,4 @@
-"""Which rows must stay on one side of every split."""
+"""Ties between rows, each an array that gives every row the first one like it."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ import polars as pl
 from hhv_codegen.arrays import Floats, Ints
 
 
-def first_alike(rows: Floats) -> Ints:
+def first_alike(rows: Floats | Ints) -> Ints:
     """For each row, the index of the first that equals it."""
     _, first, inverse = np.unique(rows.round(9) + 0.0, axis=0, return_index=True, return_inverse=True)
     return first[inverse.ravel()].astype(np.int64)
