@@ -16,6 +16,7 @@ from hhv_host.verification.record import Verification
 from hhv_host.verification.setup import Expected
 from hhv_host.wire.serial_ports import find_port
 from hhv_trainer.api.load import ModelArgument, load
+from hhv_trainer.checking.rmse_limit import RmseLimit, split_limit
 from hhv_trainer.report import require_report_path
 from hhv_trainer.tables.options import NO_OPTIONS, TableData, TableKeywords, TableOptions
 from hhv_trainer.text.progress import tell
@@ -29,7 +30,7 @@ def verify(
     *,
     port: str | None = None,
     data: TableData | None = None,
-    max_rmse: float | None = None,
+    max_rmse: float | str | None = None,
     offset: float = 0.0,
     tolerance: float | None = None,
     report: str | Path | None = None,
@@ -46,7 +47,7 @@ def verify(
 ) -> Verification:
     """Hold a device to a model. A device that fails raises nothing: read `passed` and `failures`.
 
-    data: rows of your own to send. Their lab values fail a device only with `max_rmse`.
+    data: rows of your own to send. Their lab values fail a device only with `max_rmse`, as `check` takes it.
     offset, tolerance: the meter's site offset and the looser tolerance that were approved, if any.
     report: an HTML file for the sign-off sheet.
     board: for the port "sim". By default, the smallest that holds the model.
@@ -79,11 +80,11 @@ def verify(
     return result
 
 
-def _check_limits(vectors: int | None, max_rmse: float | None, has_data: bool) -> None:
+def _check_limits(vectors: int | None, max_rmse: float | str | None, has_data: bool) -> None:
     if vectors is not None and not 1 <= vectors <= MAX_VECTORS:
         raise InputError(f"--vectors is 1 to {MAX_VECTORS:,}, not {vectors}.")
-    if max_rmse is not None and not max_rmse >= 0:
-        raise InputError(f"--max-rmse is a number from 0 up, not {max_rmse:g}.")
+    if max_rmse is not None:
+        split_limit(max_rmse)
     if max_rmse is not None and not has_data:
         raise InputError("--max-rmse needs --data, a table with lab values.")
 
@@ -111,14 +112,29 @@ def _candidates(
     return candidates
 
 
-def _read_rows(model: Model, data: TableData, options: TableOptions, max_rmse: float | None) -> UserRows:
+def _read_rows(
+    model: Model, data: TableData, options: TableOptions, max_rmse: float | str | None
+) -> UserRows:
+    from hhv_trainer.checking.left_out import too_many_left_out
+    from hhv_trainer.tables.checks.row_faults import shown_unit
     from hhv_trainer.tables.read_samples import read_samples  # polars is slow to load
 
+    limit = None if max_rmse is None else RmseLimit.of(max_rmse, model.target.unit)
     samples = read_samples(model, data, options)
     for note in samples.notes:
         tell(note)
     file = str(data) if isinstance(data, str | Path) else ""
-    return UserRows(samples.x, samples.lab, samples.counted, file, max_rmse)
+    return UserRows(
+        samples.x,
+        samples.lab,
+        samples.counted,
+        file,
+        limit,
+        basis=next(iter(samples.basis.rows)),
+        shown=shown_unit(samples.analyses, model),
+        factor=samples.basis.factor.value,
+        too_many_left_out=too_many_left_out(samples, bool(limit)),
+    )
 
 
 def _held(client: Client, candidates: list[Model]) -> Model:

@@ -9,6 +9,7 @@ from hhv_host.cli.shared.device_options import APP, BOARD, line_options
 from hhv_host.cli.shared.device_text import verification_text
 from hhv_host.cli.shared.force_option import force_option
 from hhv_host.cli.shared.inputs_option import inputs_option
+from hhv_host.cli.shared.max_rmse_option import max_rmse_option
 from hhv_host.cli.shared.port_option import port_option
 from hhv_host.cli.shared.table_options import FILE, table_options
 from hhv_trainer.text.progress import progress_bar
@@ -20,19 +21,7 @@ from hhv_trainer.text.progress import progress_bar
 @click.option(
     "--data", type=click.Path(path_type=Path), help="Rows of your own to send, with or without lab values."
 )
-@click.option(
-    "--max-rmse",
-    type=float,
-    help="Fail if the RMSE against the lab values is above this, in the model's unit and on its basis.",
-)
-@click.option(
-    "--offset", type=float, default=0.0, help="The site offset that a meter should have. Default: none."
-)
-@click.option(
-    "--tolerance",
-    type=float,
-    help="The loosest bound to accept, in the model's unit. Default: the model's own.",
-)
+@max_rmse_option
 @click.option("--report", type=FILE, help="Write a sign-off sheet.")
 @click.option(
     "--vectors",

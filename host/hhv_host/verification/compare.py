@@ -15,7 +15,9 @@ from hhv_host.client import Client, Description, DeviceModel
 from hhv_host.verification.record import DeviceFacts, LabErrors, Points, Timing, Verification
 from hhv_host.verification.setup import AS_IT_STANDS, Expected, setup_failures
 from hhv_host.wire.ask_rows import holdings, poll
+from hhv_trainer.checking.rmse_limit import RmseLimit
 from hhv_trainer.evaluation.metrics import score
+from hhv_trainer.text.shown_unit import ShownUnit
 
 # About half a minute at 115200 baud.
 MAX_DEFAULT_VECTORS = 5000
@@ -32,10 +34,15 @@ class UserRows:
     # The rows that count in a statistic, as they do for `check`.
     counted: Bools
     file: str
-    max_rmse: float | None
+    limit: RmseLimit | None
+    # The table's basis and unit, in which errors are given, and each row's value on that basis over the model's.
+    basis: str
+    shown: ShownUnit
+    factor: Floats
+    too_many_left_out: str | None
 
     def __post_init__(self) -> None:
-        if self.max_rmse is not None and (self.lab is None or np.isnan(self.lab).all()):
+        if self.limit and (self.lab is None or np.isnan(self.lab).all()):
             raise InputError(
                 f"--max-rmse needs lab values, and {self.file or 'the data'} has none. If its heating values "
                 "have a name of their own, give --column 'NAME=hhv'."
@@ -192,7 +199,7 @@ def _with_lab(result: Verification, user_rows: UserRows) -> Verification:
     """The user's rows are the last of the vectors."""
     if user_rows.lab is None:
         return result
-    probes, limit = result.rows - len(user_rows.lab), user_rows.max_rmse
+    probes, limit = result.rows - len(user_rows.lab), user_rows.limit
     lab, device = user_rows.lab, result.points.device[probes:]
     measured, answered = np.isfinite(lab), np.isfinite(device)
     usable = user_rows.counted & answered
@@ -202,13 +209,16 @@ def _with_lab(result: Verification, user_rows: UserRows) -> Verification:
     if unsound := int((measured & answered & ~usable).sum()):
         remarks.append(f"The lab figures leave out {unsound:,} of the rows as unsound. `hhv check` says why.")
     if usable.any():
-        metrics = score(lab[usable], device[usable])
-        errors = LabErrors(metrics.rows, metrics.bias, metrics.rmse, metrics.mae, limit, user_rows.file)
-        if limit is not None and not errors.rmse <= limit:
-            unit = f"{result.unit} {result.basis}".strip()
-            failures.append(
-                f"The RMSE against the lab is {errors.rmse:.4g} {unit}, above the limit of {limit:g}."
-            )
+        metrics = score((lab * user_rows.factor)[usable], (device * user_rows.factor)[usable])
+        basis, shown, max_rmse = user_rows.basis, user_rows.shown, limit.value if limit else None
+        errors = LabErrors(
+            metrics.rows, metrics.bias, metrics.rmse, metrics.mae, max_rmse, user_rows.file, basis, shown.name
+        )
+        if limit and user_rows.too_many_left_out:
+            failures.append(f"--max-rmse is not met: {user_rows.too_many_left_out}.")
+        elif limit and not errors.rmse <= limit.value:
+            rmse = f"{limit.unit.fixed(errors.rmse)}{limit.unit.on(basis)}"
+            failures.append(f"The RMSE against the lab is {rmse}, above the limit of {limit.text(basis)}.")
     elif limit is not None:
         failures.append("No sound row with a lab value got an answer, so --max-rmse is not met.")
     plotted = np.concatenate([result.points.lab[:probes], np.where(usable, lab, np.nan)])

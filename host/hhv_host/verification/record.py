@@ -33,6 +33,9 @@ class LabErrors:
     mae: float
     max_rmse: float | None
     file: str
+    # The figures are in the model's unit and on this basis, which is the table's.
+    basis: str
+    table_unit: str
 
 
 @dataclass(frozen=True)

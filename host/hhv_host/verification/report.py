@@ -11,6 +11,7 @@ from hhv_trainer.report import plots, sections
 from hhv_trainer.report.blocks import Block, Cell, Facts, Report, Section
 from hhv_trainer.report.page import write_report
 from hhv_trainer.text.phrases import bound_text, unit_and_basis
+from hhv_trainer.text.shown_unit import ShownUnit
 
 
 def write_verification_report(record: Verification, path: str | Path) -> None:
@@ -40,7 +41,8 @@ def _report(record: Verification) -> Report:
                 "The device against Python", _against_python(record, points, unit) if record.rows else []
             ),
             Section(
-                "The device against the lab", _against_lab(record.lab, points, unit) if record.lab else []
+                "The device against the lab",
+                _against_lab(record.lab, points, record.unit, unit) if record.lab else [],
             ),
             sections.repeat({}),
         ],
@@ -91,10 +93,15 @@ def _against_python(record: Verification, points: Points, unit: str) -> list[Blo
     return [_known(facts), figure]
 
 
-def _against_lab(lab: LabErrors, points: Points, unit: str) -> list[Block]:
+def _against_lab(lab: LabErrors, points: Points, model_unit: str, unit: str) -> list[Block]:
+    shown = ShownUnit.of(model_unit, lab.table_unit)
     figures = {"Bias": lab.bias, "RMSE": lab.rmse, "MAE": lab.mae, "Limit on the RMSE": lab.max_rmse}
     facts: dict[str, Cell] = {"Data": lab.file or "given from Python", "Rows with a lab value": lab.rows}
-    facts |= {label: f"{value:.3g} {unit}" for label, value in figures.items() if value is not None}
+    facts |= {
+        label: f"{shown.rounded(value)}{shown.on(lab.basis)}"
+        for label, value in figures.items()
+        if value is not None
+    }
     both = np.isfinite(points.lab + points.device)
     caption = "The device's answers against the lab's values. This is the model's error, not the device's."
     return [Facts(facts), plots.parity(points.lab[both], points.device[both], f"value ({unit})", caption)]

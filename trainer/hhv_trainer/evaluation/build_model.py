@@ -10,6 +10,7 @@ import numpy as np
 from hhv_codegen.arrays import Floats
 from hhv_codegen.model.model import Input, Model, widened
 from hhv_trainer.chemistry.quantities import is_heating_value
+from hhv_trainer.evaluation import seen_rows
 from hhv_trainer.evaluation.conformal_interval import conformal_interval
 from hhv_trainer.evaluation.training_limits import with_trained_limits
 from hhv_trainer.families.base import Terms
@@ -49,6 +50,7 @@ def build_model(
             "data": PurePath(dataset.source).name,
             "data_hash": dataset.digest,
             "input_means": dataset.x.mean(axis=0).tolist(),
+            seen_rows.KEY: seen_rows.row_filter(dataset.x, dataset.y),
             **(provenance or {}),
             "versions": {
                 **{name: version(name) for name in ("hhvkit", "numpy", "scipy", "scikit-learn")},

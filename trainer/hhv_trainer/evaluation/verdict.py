@@ -1,10 +1,11 @@
 """Saying in plain words how good a model is, and how sure that is."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from hhv_codegen.arrays import Floats, Ints
+from hhv_codegen.arrays import Floats
 from hhv_codegen.model.model import Target
 from hhv_trainer.chemistry.correlations import applicable
 from hhv_trainer.chemistry.quantities import is_heating_value
@@ -12,6 +13,7 @@ from hhv_trainer.evaluation.conformal_interval import MIN_ERRORS, conformal_inte
 from hhv_trainer.evaluation.metrics import score
 from hhv_trainer.tables.dataset import Dataset
 from hhv_trainer.text.phrases import unit_and_basis
+from hhv_trainer.text.shown_unit import ShownUnit
 from hhv_trainer.tuning.compare_errors import rmse_gap
 
 _ENOUGH_ROWS = 30
@@ -78,25 +80,27 @@ def verdict(target: Target, tested: Dataset, predicted: Floats, rival: Rival | N
     if not metrics.r2 > 0.1:
         sentences.append("The model does little or no better than the mean of the measured values.")
     if not too_few:
-        sentences += about_worst_rows(predicted - tested.y, tested.row_numbers)
+        sentences += about_worst_rows(predicted - tested.y, tested.row_labels, tested.shown_unit)
     if rival:
         sentences.append(_about(rival))
     return tuple(sentences)
 
 
-def about_worst_rows(errors: Floats, row_numbers: Ints, share: float = 1 / 3) -> list[str]:
+def about_worst_rows(
+    errors: Floats, labels: Sequence[str], unit: ShownUnit, share: float = 1 / 3
+) -> list[str]:
     """A sentence if the worst hundredth of the rows holds over `share` of the squared error."""
     worst_first = np.argsort(-np.abs(errors))
     squares = errors[worst_first] ** 2
     wild = max(1, len(errors) // 100)
     if squares[:wild].sum() <= share * squares.sum():
         return []
-    worst = ", ".join(map(str, row_numbers[worst_first[: min(wild, 5)]]))
+    worst = ", ".join(labels[row] for row in worst_first[: min(wild, 5)])
     if wild > 5:
         worst += ", ..."
     return [
         f"Much of the RMSE comes from the worst {f'{wild} rows' if wild > 1 else 'row'} ({worst}); "
-        f"for the other {len(errors) - wild:,} it is {np.sqrt(squares[wild:].mean()):.3g}."
+        f"for the other {len(errors) - wild:,} it is {unit.rounded(np.sqrt(squares[wild:].mean()))}."
     ]
 
 

@@ -13,7 +13,7 @@ from hhv_codegen.errors import InputError
 from hhv_codegen.output_paths import require_output
 
 if TYPE_CHECKING:
-    from hhv_trainer.evaluation.check_result import Check
+    from hhv_trainer.checking.result import Check
     from hhv_trainer.evaluation.training import Training
 
 

@@ -16,7 +16,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from hhv_codegen.arrays import Floats
+from hhv_codegen.arrays import Bools, Floats
 from hhv_trainer.report.blocks import Figure
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
@@ -159,6 +159,50 @@ def differences(
     axes.axhline(0, color=_GREY, lw=0.8)
     _dots(axes, x, difference)
     axes.set(xlabel=x_label, ylabel=y_label)
+    return _finish(canvas, caption)
+
+
+@dataclass(frozen=True)
+class Control:
+    """The points of a control chart, in the order of time."""
+
+    errors: Floats
+    sigma: Floats
+    average: Floats
+    in_run: Bools
+    # The points outside the limits, by position.
+    named: Mapping[int, str]
+    ticks: Sequence[str]
+
+
+@_styled
+def control_chart(chart: Control, x_label: str, y_label: str, caption: str) -> Figure:
+    canvas = Canvas(figsize=(_PAGE_INCHES, 3.6), layout="constrained")
+    axes = canvas.add_subplot(xlabel=x_label, ylabel=y_label)
+    at, many = np.arange(len(chart.errors)), len(chart.errors) > _MAX_VECTOR_POINTS
+    edges = np.arange(len(at) + 1) - 0.5
+    for width, alpha, label in ((3, 0.13, "control limits"), (2, 0.3, "warning limits")):
+        band = np.append(chart.sigma, chart.sigma[-1]) * width
+        style: Any = {"color": COLOURS[5], "alpha": alpha, "lw": 0, "rasterized": many, "label": label}
+        axes.fill_between(edges, -band, band, step="post", **style)
+    axes.axhline(0, color=_GREY, lw=0.8)
+    axes.plot(at, chart.average, color=COLOURS[6], lw=1.2, label="moving average", rasterized=many)
+    outside = np.isin(at, list(chart.named))
+    _dots(axes, at[~outside & ~chart.in_run], chart.errors[~outside & ~chart.in_run])
+    for rows, colour, label in (
+        (chart.in_run & ~outside, 4, "long run on one side"),
+        (outside, 1, "outside the limits"),
+    ):
+        if rows.any():
+            _dots(axes, at[rows], chart.errors[rows], COLOURS[colour], label)
+    for row in sorted(chart.named, key=lambda row: -abs(chart.errors[row]))[:5]:
+        side = -1 if row > 0.8 * len(at) else 1
+        place: Any = {"textcoords": "offset points", "ha": "left" if side > 0 else "right", "va": "center"}
+        axes.annotate(chart.named[row], (row, chart.errors[row]), (5 * side, 0), fontsize=8, **place)
+    shown = np.unique(np.linspace(0, len(at) - 1, 7).round().astype(int))
+    axes.set_xticks(shown, [chart.ticks[row] for row in shown])
+    axes.margins(x=0.01, y=0.08)
+    canvas.legend(loc="outside lower center", ncols=5)
     return _finish(canvas, caption)
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hhv_codegen.arrays import Floats, Ints
+from hhv_codegen.arrays import Floats
 from hhv_codegen.model.model import Model, Target
 from hhv_trainer.report import plots
 from hhv_trainer.report.blocks import Block, Bullets, Cell, Code, Facts, Section, Table
@@ -17,6 +17,7 @@ from hhv_trainer.tables.checks.findings import Finding, by_reason, row_ranges, r
 from hhv_trainer.tables.dataset import Dataset
 from hhv_trainer.text.model_card import ModelCard
 from hhv_trainer.text.phrases import target_label, unit_and_basis
+from hhv_trainer.text.shown_unit import ShownUnit
 from hhv_trainer.tuning.differential_evolution import SearchResult
 from hhv_trainer.xgboost_library import xgboost_version
 
@@ -77,12 +78,22 @@ def model_card(model: Model) -> Section:
 
 
 def errors_in_detail(
-    target: Target, row_numbers: Ints, measured: Floats, predicted: Floats, half_width: float | None
+    target: Target,
+    shown: ShownUnit,
+    labels: Sequence[str],
+    measured: Floats,
+    predicted: Floats,
+    half_widths: Floats,
 ) -> list[Block]:
+    """The values are in the model's unit, and are shown in the table's."""
+    target, scale = shown.target(target), shown.per_model_unit
+    measured, predicted = measured * scale, predicted * scale
     label, unit, errors = target_label(target), unit_and_basis(target), predicted - measured
+    # One band cannot show intervals that differ from row to row.
+    half_width = float(half_widths[0]) * scale if np.ptp(half_widths) == 0 else None
     band = "" if half_width is None else " The band is the model's interval."
     worst = [
-        [str(row_numbers[row]), measured[row], predicted[row], errors[row]]
+        [labels[row], measured[row], predicted[row], errors[row]]
         for row in np.argsort(-np.abs(errors))[:_WORST_ROWS]
     ]
     return [

@@ -16,18 +16,17 @@ def training_report(training: Training) -> Report:
     model, data = training.model, training.dataset
     read, appendix = sections.dataset_read(data)
     tested = data.take(training.test_rows)
-    half_width = model.interval.half_width if model.interval else None
+    shown, predicted = data.shown_unit, training.test_predictions
     errors = sections.errors_in_detail(
-        model.target, tested.row_numbers, tested.y, training.test_predictions, half_width
+        model.target, shown, tested.row_labels, tested.y, predicted, model.half_width(tested.x)
     )
+    label, scale = target_label(shown.target(model.target)), shown.per_model_unit
     verdict, *details = training.verdict
     return Report(
-        title=f"Training report: {target_label(model.target)}",
+        title=f"Training report: {label}",
         verdict=verdict,
         details=details,
-        figure=plots.parity(
-            tested.y, training.test_predictions, target_label(model.target), "Each dot is an unseen row."
-        ),
+        figure=plots.parity(tested.y * scale, predicted * scale, label, "Each dot is an unseen row."),
         sections=[
             read,
             Section("Comparison", _comparison(training)),

@@ -80,7 +80,7 @@ class ModelCard:
         return {
             key.replace("_", " "): _plain(value)
             for key, value in self.model.provenance.items()
-            if key not in ("limits", "settings", "input_means") and value not in (None, {}, "")
+            if key not in ("limits", "settings", "input_means", "row_filter") and value not in (None, {}, "")
         }
 
     def as_dict(self) -> dict[str, Any]:

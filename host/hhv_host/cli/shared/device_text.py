@@ -6,6 +6,7 @@ from hhv_host.build import Firmware
 from hhv_host.image_sources import device_name
 from hhv_host.verification.record import Verification
 from hhv_trainer.text.phrases import aligned, bound_text
+from hhv_trainer.text.shown_unit import ShownUnit
 
 
 def columns(rows: Sequence[Sequence[str]]) -> str:
@@ -46,7 +47,8 @@ def verification_text(record: Verification) -> str:
     if time := record.microseconds:
         facts.append(("time", f"{time.median:,.0f} us a prediction, at most {time.max:,.0f}"))
     if lab := record.lab:
-        errors = f"bias {lab.bias:+.3g}, RMSE {lab.rmse:.3g} {unit}".strip()
+        shown = ShownUnit.of(record.unit, lab.table_unit)
+        errors = f"bias {shown.fixed(lab.bias, '+')}, RMSE {shown.fixed(lab.rmse)}{shown.on(lab.basis)}"
         facts.append(("against the lab", f"{errors}, on {lab.rows:,} rows"))
     facts += record.notes.items()
     return "\n".join([verdict_line(record), columns(facts), *record.remarks])

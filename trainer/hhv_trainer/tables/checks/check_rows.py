@@ -9,10 +9,10 @@ import numpy as np
 from hhv_codegen.arrays import Bools, Ints
 from hhv_codegen.model.status import Status
 from hhv_trainer.tables.analysis.on_any_basis import Analyses
-from hhv_trainer.tables.analysis.trace import Trace, joined
+from hhv_trainer.tables.analysis.trace import Trace, joined, noted
 from hhv_trainer.tables.analysis.variables import Selection
 from hhv_trainer.tables.checks.faults import Fault, findings_of, statuses
-from hhv_trainer.tables.checks.findings import Finding
+from hhv_trainer.tables.checks.findings import Finding, row_ranges
 from hhv_trainer.tables.checks.row_faults import (
     closure_faults,
     heat_faults,
@@ -69,4 +69,10 @@ def check_rows(analyses: Analyses, selection: Selected) -> CheckedRows[Selected]
     status = np.where(refused < Status.OK, refused, by_model)
     status.setflags(write=False)
     trace = selection.trace | joined(fault.trace.as_evidence() for fault in faults)
+    if measured and (
+        hidden := analyses.sheet.row_numbers[analyses.sheet.hidden & (status >= Status.OK)].tolist()
+    ):
+        trace |= noted(
+            f"Hidden rows are counted with the rest: {row_ranges(hidden, 6)}. Delete them to leave them out."
+        )
     return CheckedRows(analyses, selection, tuple(faults), status, trace)

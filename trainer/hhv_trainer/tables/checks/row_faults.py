@@ -10,7 +10,7 @@ from hhv_codegen.model.status import Status
 from hhv_trainer.chemistry import closure
 from hhv_trainer.chemistry.bases import BASES
 from hhv_trainer.chemistry.correlations import CORRELATIONS
-from hhv_trainer.chemistry.quantities import ULTIMATE
+from hhv_trainer.chemistry.quantities import ULTIMATE, is_fuel_model
 from hhv_trainer.chemistry.units import ENERGY_UNITS
 from hhv_trainer.tables.analysis.on_any_basis import Analyses
 from hhv_trainer.tables.analysis.reading import ColumnValues, settled
@@ -126,6 +126,10 @@ def heat_unit(analyses: Analyses) -> str | None:
     columns = (analyses.reading.numbers[index] for index in analyses.columns.holding("HHV"))
     units = (column.unit for column in columns if isinstance(column, ColumnValues))
     return next((unit for unit in units if unit in ENERGY_UNITS), None)
+
+
+def shown_unit(analyses: Analyses, model: Model) -> ShownUnit:
+    return ShownUnit.of(model.target.unit, heat_unit(analyses) if is_fuel_model(model) else None)
 
 
 def moisture_of(analyses: Analyses) -> Floats | None:
