@@ -28,7 +28,7 @@ def macro_suffixes(texts: Iterable[str]) -> list[str]:
     """A different upper-case suffix for each text."""
     suffixes: dict[str, None] = {}
     for position, text in enumerate(texts):
-        suffix = _word_characters(text).upper() or str(position)
+        suffix = _word_characters(re.sub(r"^-(?=\d)", "minus_", text)).upper() or str(position)
         while suffix in suffixes:
             suffix += f"_{position}"
         suffixes[suffix] = None

@@ -51,6 +51,12 @@ class Code:
     @cached_property
     def tables(self) -> list[ConstantArray]:
         tables = [self.guard.table]
+        if self.guard.gaps.changes_inputs:
+            tables.append(self.guard.gaps.table)
+        if (classes := self.model.classes) and not classes.codes_are_positions:
+            tables.append(
+                table("class_labels", "Each class's label.", classes.codes, "uint16_t", 2, classes.names)
+            )
         if self.guard.gaps.unusual.any() and not self.guard.gaps.unusual.all():
             tables.append(self.guard.gaps.unusual_table)
         if self.guard.sums and not self.guard.sums.unrolled(self._context["unrolled"]):
@@ -58,7 +64,7 @@ class Code:
         if "input_formats" in self._evaluation_names:
             tables.append(self.inputs.table)
         return tables + [
-            item for part in (self.program.parts if self.program else ()) for item in part.tables
+            item for part in (self.program.all_parts if self.program else ()) for item in part.tables
         ]
 
     @property
@@ -67,7 +73,7 @@ class Code:
         return self.program.id if self.program else short_hash(("floating point", self.model.id))
 
     def source(self, name: str, known_answers: Singles | None) -> str:
-        """`known_answers`, for a self-test, has the inputs and then the answer in each row."""
+        """`known_answers`, for a self-test, has the inputs and then the answers in each row."""
         body = self._body(name, known_answers).strip()
 
         def with_contents(main_line: int) -> str:
@@ -80,9 +86,11 @@ class Code:
         absent = []
         if not any(rule.accepted for rule in self.model.constraints):
             absent.append(Status.INCONSISTENT)
-        if self.model.accepts_missing:
+        if self.model.accepts_missing or all(item.fill is not None for item in self.model.inputs):
             absent.append(Status.MISSING_INPUT)
         statuses = [status for status in Status if status >= Status.INCONSISTENT]
+        if not self.model.classes:
+            statuses.remove(Status.TOO_CLOSE)
         if self_test:
             statuses.append(Status.SELF_TEST_FAILED)
         return self._render(
@@ -113,6 +121,7 @@ class Code:
             "span": span,
             "wrapped": wrapped,
             "indexed": indexed,
+            "total": ("totals[{}]" if self.model.sum_count > 1 else "total").format,
         }
 
     @cached_property

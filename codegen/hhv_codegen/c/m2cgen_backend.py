@@ -4,7 +4,7 @@ m2cgen is given our terms in its own expression trees, so none of its importers'
 is a statement of its own: one expression for the whole sum is what overflows m2cgen's stack.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial, reduce
 from typing import Any
@@ -17,7 +17,7 @@ from m2cgen.interpreters import CInterpreter
 from hhv_codegen.arrays import Floats
 from hhv_codegen.errors import UnsupportedModelError
 from hhv_codegen.model.model import Model
-from hhv_codegen.model.terms import LEAF, Forest, KernelSum, Linear, Network, Polynomial, Term
+from hhv_codegen.model.terms import LEAF, Forest, HingeSum, KernelSum, Linear, Network, Polynomial, Term
 
 # C99 promises 127 levels of nested blocks.
 MAX_DEPTH = 120
@@ -50,21 +50,44 @@ class _Interpreter(CInterpreter):  # type: ignore[misc]
 
 
 def plain_function(model: Model, function_name: str) -> str:
-    """The C text of `static double function_name(const float *x)`, with its includes and helpers."""
+    """The C text of `static double function_name(const float *x)`, with its includes and helpers.
+
+    The sum of the interval's terms, if it has any, is a second function, whose name ends in `_half_width`.
+    """
+    if not model.is_plain:
+        what = (
+            "a classifier"
+            if model.classes
+            else "several outputs"
+            if model.outputs
+            else f"the {model.link.function} link"
+        )
+        raise UnsupportedModelError(f"The m2cgen backend cannot export {what}. Use the integer backend.")
     interpreter = _Interpreter()
-    values = []
-    for index, summand in enumerate(summand for term in model.terms for summand in _summands(term)):
-        if isinstance(summand, ast.IfExpr):
-            with interpreter.function(f"{function_name}_tree_{index}") as code:
-                code.add_return_statement(interpreter.value(summand))
-            values.append(f"{function_name}_tree_{index}(x)")
-        else:
-            values.append(interpreter.value(summand))
-    with interpreter.function(function_name) as code:
-        code.add_code_lines(["double sum = 0.0;", "(void)x;", *(f"sum += {value};" for value in values)])
-        # The intercept comes last: where a double has 32 bits, a small running sum loses less to rounding.
-        code.add_return_statement(f"sum + {float(sum(term.intercept for term in model.terms))!r}")
+    _write_sum(interpreter, model.terms, function_name)
+    if model.interval and model.interval.terms:
+        _write_sum(interpreter, model.interval.terms, f"{function_name}_half_width")
     return interpreter.text()
+
+
+def _write_sum(interpreter: _Interpreter, terms: Sequence[Term], function_name: str) -> None:
+    summands = [summand for term in terms for summand in _summands(term)]
+    trees = {
+        index: f"{function_name}_tree_{index}"
+        for index, item in enumerate(summands)
+        if isinstance(item, ast.IfExpr)
+    }
+    for index, name in trees.items():
+        with interpreter.function(name) as code:
+            code.add_return_statement(interpreter.value(summands[index]))
+    with interpreter.function(function_name) as code:
+        code.add_code_lines(["double sum = 0.0;", "(void)x;"])
+        for index, summand in enumerate(summands):
+            code.add_code_lines(
+                [f"sum += {f'{trees[index]}(x)' if index in trees else interpreter.value(summand)};"]
+            )
+        # The intercept comes last: where a double has 32 bits, a small running sum loses less to rounding.
+        code.add_return_statement(f"sum + {float(sum(term.intercept for term in terms))!r}")
 
 
 def _summands(term: Term) -> Iterator[Any]:
@@ -89,11 +112,40 @@ def _summands(term: Term) -> Iterator[Any]:
                     f"{depth}. Use the integer backend."
                 )
             yield from map(partial(_tree, term), term.roots)
-        case _:
-            kind = "a neural network" if isinstance(term, Network) else "a hinge sum (MARS)"
-            raise UnsupportedModelError(
-                f"m2cgen cannot export {kind}, which this model has. Use the integer backend."
-            )
+        case HingeSum():
+            for weight, signs, knots in zip(term.weights, term.signs, term.knots, strict=True):
+                hinges = (
+                    _at_least_0(mul(ast.NumVal(signs[j]), _offset(j, knots[j])))
+                    for j in np.flatnonzero(signs).tolist()
+                )
+                yield reduce(mul, hinges, ast.NumVal(weight))
+        case Network():
+            layer: list[Any] = [
+                ast.FeatureRef(j) for j in range(len((*term.weights, term.output_weights)[0]))
+            ]
+            for weights, biases in zip(term.weights, term.biases, strict=True):
+                sums = (
+                    _sum([ast.NumVal(bias), *_weighted(column, layer)])
+                    for column, bias in zip(weights.T, biases, strict=True)
+                )
+                layer = [ast.IdExpr(_ACTIVATIONS[term.activation](total), to_reuse=True) for total in sums]
+            yield from _weighted(term.output_weights, layer)
+
+
+def _at_least_0(value: Any) -> Any:
+    kept = ast.IdExpr(value, to_reuse=True)
+    return mul(ast.NumVal(0.5), add(kept, ast.AbsExpr(kept)))
+
+
+_ACTIVATIONS: dict[str, Callable[[Any], Any]] = {
+    "tanh": ast.TanhExpr,
+    "relu": _at_least_0,
+    "logistic": lambda z: add(ast.NumVal(0.5), mul(ast.NumVal(0.5), ast.TanhExpr(mul(ast.NumVal(0.5), z)))),
+}
+
+
+def _weighted(weights: Floats, values: list[Any]) -> list[Any]:
+    return [mul(ast.NumVal(weights[j]), values[j]) for j in np.flatnonzero(weights)]
 
 
 def _sum(parts: list[Any]) -> Any:
@@ -107,7 +159,7 @@ def _offset(j: int, centre: float) -> Any:
 
 
 def _products(weights: Floats) -> list[Any]:
-    return [mul(ast.NumVal(weights[j]), ast.FeatureRef(j)) for j in np.flatnonzero(weights)]
+    return _weighted(weights, [ast.FeatureRef(j) for j in range(len(weights))])
 
 
 def _tree(forest: Forest, node: int) -> Any:

@@ -17,7 +17,7 @@ from hhv_codegen.errors import BudgetError, InputError
 from hhv_codegen.integer.layouts import DENSE, LAYOUTS, MIXED, SIZE, SPEED, Layout
 from hhv_codegen.integer.lower import ToleranceError
 from hhv_codegen.model.model import Model
-from hhv_codegen.model.terms import Forest
+from hhv_codegen.model.terms import Forest, sharing
 
 __all__ = ["Compiled", "Options", "compile_model", "compile_models"]
 
@@ -105,10 +105,6 @@ def _checked(options: Options) -> Options:
 
 def _ladder(model: Model, name: str, options: Options) -> Iterator[Compiled]:
     """The model in each layout that the options allow, from the fastest down."""
-    if not model.is_plain or model.guard.gaps.changes_inputs:
-        raise InputError("A link, several outputs, classes or filled inputs cannot be compiled yet.")
-    if model.interval and model.interval.terms:
-        raise InputError("An interval that depends on the inputs cannot be compiled yet.")
     if options.backend == "m2cgen":
         yield _plain(model, name, options)
         return
@@ -121,7 +117,8 @@ def _ladder(model: Model, name: str, options: Options) -> Iterator[Compiled]:
 
 
 def _layouts(model: Model, options: Options) -> list[Layout]:
-    nodes = sum(len(term.feature) for term in model.terms if isinstance(term, Forest) and term.slopes is None)
+    terms = [model.terms[first] for first, *_ in sharing(model.terms)]
+    nodes = sum(len(term.feature) for term in terms if isinstance(term, Forest) and term.slopes is None)
     if options.optimize == "speed":
         return [SPEED]
     small = [SIZE, DENSE] if nodes else [SIZE]
@@ -156,7 +153,7 @@ def _fits(chosen: list[Compiled], free: int) -> bool:
 
 
 def _check_ram(item: Compiled, board: Board) -> None:
-    needed = item.stack_bytes + 4 * len(item.model.inputs)
+    needed = item.stack_bytes + 4 * (len(item.model.inputs) + len(item.model.outputs))
     if needed > board.ram_bytes:
         larger = next((other.name for other in BOARDS.values() if other.ram_bytes >= 1.5 * needed), "native")
         raise BudgetError(

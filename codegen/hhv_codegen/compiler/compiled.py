@@ -63,7 +63,7 @@ class Compiled:
 
     @property
     def flash_bytes(self) -> int:
-        """What calling the model links in: with its interval and its self-test, where it has them."""
+        """What calling the model links in: with its interval, its classes and its self-test, where it has them."""
         return self._measured_bytes or self.estimated_bytes
 
     @property
@@ -76,7 +76,7 @@ class Compiled:
         self_test = (
             _SELF_TEST_CODE_BYTES
             + 20 * len(self.code.tables)
-            + 4 * _KNOWN_ANSWERS * (len(self.model.inputs) + 1)
+            + 4 * _KNOWN_ANSWERS * (len(self.model.inputs) + self.model.output_count)
         )
         return flash_size.estimate(self.code, self.board) + (self_test if self.self_test else 0)
 
@@ -97,6 +97,8 @@ class Compiled:
         if flash_size.code_estimate(self.code) > flash_size.MAX_MEASURED_CODE_BYTES:
             return None
         entry_points = [f"{self.name}_predict{'_interval' if self.model.interval else ''}"]
+        if self.model.classes:
+            entry_points.append(f"{self.name}_classify")
         if self.self_test:
             entry_points.append(f"{self.name}_self_test")
         return flash_size.measure(self.name, self.source, self.header, entry_points, self.board)

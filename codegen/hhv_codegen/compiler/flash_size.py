@@ -27,11 +27,15 @@ def code_estimate(code: Code) -> float:
     if program is None:
         return 2000 + 32 * code.function.count("if (") + 30 * code.function.count(" * ")
     unrolled, count = program.layout.unrolled, len(model.inputs)
-    size = 380 + 40 * count * unrolled + sum(part.code_bytes for part in program.parts)
+    size = 380 + 40 * count * unrolled + sum(part.code_bytes for part in program.all_parts)
     if program.shares_words:
         size += 60 * count if unrolled else 260 + 90 * (program.inputs.width.bits > 16)
     if code.guard.sums:
         size += 30 * code.guard.sums.dense.products + 70 * len(model.constraints) if unrolled else 160
+    size += (program.link.code_bytes if program.link else 0) + 30 * len(model.outputs)
+    size += (
+        250 * bool(model.classes) + 170 * code.guard.gaps.changes_inputs + 100 * bool(program.interval_parts)
+    )
     return size + 200 * bool(model.interval)
 
 

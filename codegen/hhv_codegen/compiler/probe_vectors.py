@@ -8,7 +8,7 @@ from hhv_codegen.integer.trees.rearrange import in_preorder
 from hhv_codegen.integer.trees.threshold_grid import grid_of, node_boxes
 from hhv_codegen.model.model import Model
 from hhv_codegen.model.status import Status
-from hhv_codegen.model.terms import LEAF, Forest
+from hhv_codegen.model.terms import LEAF, Forest, sharing
 
 # A forest with more leaves than these reach is only sampled.
 MAX_LEAF_VECTORS = 2000
@@ -33,8 +33,11 @@ def probe_vectors(model: Model, count: int = 200, seed: int = 0) -> Singles:
     low, high = _usual_range(model, accepted=True)
     wide = random.uniform(low, high, (count // 4 + 1, len(low)))
     pieces = [_edges(model, spread), wide.astype(np.float32)[:8], _accepted(model, wide, low, high)]
-    for forest in (in_preorder(term) for term in model.terms if isinstance(term, Forest) and len(term.roots)):
+    terms = [model.terms[first] for first, *_ in sharing(model.terms)]
+    for forest in (in_preorder(term) for term in terms if isinstance(term, Forest) and len(term.roots)):
         pieces += [_ties(model, forest, spread, random), _leaf_vectors(model, forest, random)]
+    if model.classes:
+        pieces.append(_between_classes(model, spread[:_BATCH]))
     accepted = np.count_nonzero(model.status(np.concatenate(pieces)) >= Status.OK)
     return np.concatenate([spread[: max(count - accepted, count // 2)], *pieces])
 
@@ -92,11 +95,27 @@ def _edges(model: Model, spread: Singles) -> Singles:
     pieces = []
     for j, limits in enumerate(model.guard.limits):
         around = _neighbours(limits)
-        values = np.concatenate([np.unique(np.concatenate([around[::2, :2], around[1::2, 1:]])), special])
+        marks = _neighbours(np.array(model.inputs[j].missing or (), np.float32)).ravel()
+        values = np.concatenate(
+            [np.unique(np.concatenate([around[::2, :2], around[1::2, 1:]])), special, marks]
+        )
         rows = spread[(j + np.arange(len(values))) % len(spread)]
         rows[:, j] = values
         pieces.append(rows)
     return np.concatenate(pieces)
+
+
+def _between_classes(model: Model, spread: Singles) -> Singles:
+    """Rows that close in, by halving, on where the class changes between two rows of `spread`."""
+    own = model.classify(spread)
+    differs = np.flatnonzero(own != np.roll(own, 1))[:8]
+    inside, outside, own = spread[differs], np.roll(spread, 1, axis=0)[differs], own[differs]
+    rows = []
+    for _ in range(24):
+        rows.append(middle := inside / np.float32(2) + outside / np.float32(2))
+        same = (model.classify(middle) == own)[:, None]
+        inside, outside = np.where(same, middle, inside), np.where(same, outside, middle)
+    return np.concatenate(rows[5::3])
 
 
 def _ties(model: Model, forest: Forest, spread: Singles, random: np.random.Generator) -> Singles:

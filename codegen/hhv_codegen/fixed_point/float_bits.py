@@ -14,7 +14,7 @@ def order_keys(values: ArrayLike) -> Ints:
     return np.where(bits < 0, -(bits & 0x7FFFFFFF), bits)
 
 
-def to_float(total: Ints, scale: int) -> Singles:
+def to_float(total: Ints, scale: int | Ints) -> Singles:
     """total / 2**scale, cut towards zero to a float32."""
     fraction, exponent = np.frexp(total)
     significand = np.trunc(np.ldexp(fraction, SIGNIFICAND_BITS))

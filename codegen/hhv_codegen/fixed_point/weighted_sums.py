@@ -76,7 +76,8 @@ def lower_dense(weights: Floats, biases: Floats, signals: Signals, scales: Float
     """Sums that stand for (value @ weights + biases) · scales."""
     width = signals.width
     ideal = _ideal(weights, signals, scales)
-    if (excess := np.abs(ideal).max() / (width.largest if unrolled else width.half - 0.5)) >= 1:
+    excess = np.abs(ideal).max(axis=1) / (width.largest if unrolled else width.half - 0.5)
+    if excess.max() >= 1:
         raise ScaleTooFineError(excess)
     integers = rounded(ideal)
     # A weight's rounding costs nothing at the middle of its input's range once the bias makes up for it there.

@@ -72,10 +72,10 @@ class Signals:
 
 
 class ScaleTooFineError(Exception):
-    """A weight does not fit its word until the total's scale is `bits` coarser."""
+    """A weight does not fit its word until the total's scale is `bits` coarser, for each row of weights."""
 
-    def __init__(self, excess: float) -> None:
-        self.bits = int(np.log2(excess)) + 1
+    def __init__(self, excess: Floats) -> None:
+        self.bits = np.where(excess < 1, 0, np.log2(np.maximum(excess, 1)).astype(np.int64) + 1)
 
 
 def rounded(values: ArrayLike) -> Ints:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from hhv_codegen.arrays import FLOAT32_MAX, Floats, Singles
 from hhv_codegen.errors import UnsupportedModelError
-from hhv_codegen.integer.lower import sum_spans
+from hhv_codegen.integer.gather import sum_spans
 from hhv_codegen.model.model import Model
 
 _SHARE_OF_OUTPUT_RANGE = 1 / 5000

@@ -1,153 +1,140 @@
 """From a model to an integer program within a tolerance."""
 
+import dataclasses
 import math
-from collections.abc import Callable, Sequence
 from decimal import ROUND_CEILING, Context
-from functools import partial
-from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
-from hhv_codegen.arrays import Floats
+from hhv_codegen.arrays import Floats, Ints
 from hhv_codegen.errors import BudgetError, UnsupportedModelError
 from hhv_codegen.fixed_point.float_bits import SIGNIFICAND_BITS
 from hhv_codegen.fixed_point.inputs import FixedInputs, lower_inputs
 from hhv_codegen.fixed_point.words import WIDTHS, ScaleTooFineError
+from hhv_codegen.integer.finish.decision import lower_decision
+from hhv_codegen.integer.finish.half_width import lower_half_width
+from hhv_codegen.integer.finish.link import FINEST_SCALE, LN2, plan_link
+from hhv_codegen.integer.gather import Gathered, Smooth, gather
 from hhv_codegen.integer.layouts import Layout
-from hhv_codegen.integer.program import Part, Program
-from hhv_codegen.integer.smooth.kernel import kernel_span, lower_kernel
-from hhv_codegen.integer.smooth.linear_leaves import linear_leaves_span, lower_linear_leaves
-from hhv_codegen.integer.smooth.network import lower_network, network_span
+from hhv_codegen.integer.part import Part
+from hhv_codegen.integer.program import Program
 from hhv_codegen.integer.smooth.part_spec import PartSpec
-from hhv_codegen.integer.smooth.products import ProductTerm, lower_products, products_span
-from hhv_codegen.integer.trees.branches import Branches
-from hhv_codegen.integer.trees.packed import Bits, Nodes, widest_first
-from hhv_codegen.integer.trees.rearrange import joined, leaf_ranges, merged, with_small_trees
-from hhv_codegen.integer.trees.round_leaves import IntegerLeaves, round_leaves
-from hhv_codegen.model.input_checks import Guard
+from hhv_codegen.integer.trees.lay_out import lay_out
+from hhv_codegen.integer.trees.round_leaves import round_leaves
+from hhv_codegen.model.affine_folding import fold_output
 from hhv_codegen.model.model import Model
-from hhv_codegen.model.terms import Forest, KernelSum, Linear, Network, Term
+from hhv_codegen.model.terms import Forest, Linear, Term
 
 # Within these, every total converts to a normal float32.
 _FINEST_SCALE, _COARSEST_SCALE = 120, -96
 # Beside trees, the smooth terms aim for this share of the tolerance: bits cost less there than in every leaf.
 _SMOOTH_SHARE = 0.5
+# A half-width is itself an estimate. It may be off by this share of its least value, to keep the words narrow.
+_HALF_WIDTH_SHARE = 0.03
 
 
 class ToleranceError(BudgetError):
     """The arithmetic cannot be as exact as was asked."""
 
 
-class _Smooth(NamedTuple):
-    label: str
-    span: tuple[float, float]
-    lower: Callable[[PartSpec], Part]
-
-
 @np.errstate(under="ignore")
 def lower(model: Model, layout: Layout, tolerance: float, leaf_scale: int | None = None) -> Program:
     """`leaf_scale` repeats the choice of an earlier run without its search."""
-    guard = model.guard
-    constant, forest, smooth = _gather(model.terms, *guard.limits[:, :2].T.astype(np.float64))
-    if model.accepts_missing and (smooth or model.constraints):
+    count, tolerances = model.sum_count, np.array(model.output_tolerances(tolerance))
+    per_unit = 1.0 if model.link.function == "identity" else 1 / LN2
+    # The interval's terms are one more sum, after the model's own.
+    gathered = gather(_terms(model, per_unit), count + 1, model)
+    if model.accepts_missing and (gathered.smooth or model.constraints):
         raise UnsupportedModelError("Only trees with constant leaves can take missing values.")
+    spans, constants = gathered.spans, gathered.constants.copy()
+    reaches = np.abs(spans).max(axis=1)
+    varies = any(count in item.sums for item in gathered.smooth)
+    least = model.interval.half_width if model.interval else 0.0
 
-    spans = [
-        (constant, constant),
-        *(item.span for item in smooth),
-        *([_forest_span(forest)] if forest else []),
-    ]
-    reach = float(np.abs(np.sum(spans, axis=0)).max())
-    half_width = model.interval.half_width if model.interval else 0.0
-    scale = _finest_scale(reach + half_width + 2 * tolerance)
-    output_error = 2.0 ** (math.frexp(reach + tolerance)[1] - SIGNIFICAND_BITS)
-    allowance = max(0.999 * tolerance - output_error - 2.0 ** (1 - scale), tolerance / 100)
+    link = None if per_unit == 1 else plan_link(model, tolerances, spans[:count, 1])
+    if link:
+        budgets = np.maximum(link.allowances(tolerances), 2.0**-40)
+        finest = [min(_finest_scale(reaches[:count].max() + 2 * budgets.max()), FINEST_SCALE)] * count
+        floors = budgets / 100
+    else:
+        fixed_half_width = 0.0 if varies else max(least, constants[count])
+        finest = list(map(_finest_scale, reaches[:count] + fixed_half_width + 2 * tolerances))
+        float_errors = _float_unit(reaches[:count] + tolerances)
+        budgets, floors = 0.999 * tolerances - float_errors, tolerances / 100
+    # Totals that are compared, or go through one link, count in one unit.
+    together = bool(link or model.classes)
+    finest = [min(finest)] * count if together else finest
+    allowances = np.maximum(budgets - np.ldexp(2.0, -np.array(finest)), floors)
 
-    inputs, scale, parts = _lower_smooth(
-        smooth, guard, layout, scale, allowance * (_SMOOTH_SHARE if forest else 1)
+    half_width_allowance = max(tolerance, _HALF_WIDTH_SHARE * (least or reaches[count] / 20))
+    ends_reach = reaches[0] + max(reaches[count], least) + 2 * tolerance + 4 * half_width_allowance
+    shares = [_SMOOTH_SHARE if number in gathered.forests else 1 for number in range(count)]
+    inputs, scales, parts = _lower_smooth(
+        gathered.smooth,
+        model,
+        layout,
+        np.array([*finest, _finest_scale(ends_reach) if varies else 0]),
+        np.append(allowances * shares, half_width_allowance),
+        count if together else 1,
     )
-    error = sum(part.error for part in parts)
-    leaves = None
-    if forest:
-        left = max(allowance - error, allowance / 100)
-        leaves = round_leaves(forest, left, model.accepts_missing, layout.proof_effort, leaf_scale)
-        constant, error = constant + leaves.offset, error + leaves.error
-        # The leaves' own scale saves a shift, where the constant loses little enough by it.
-        if not smooth and len(leaves.forest.roots):
-            scale = next(
-                (s for s in range(leaves.scale, scale) if error + _lost(constant, s) <= allowance), scale
-            )
-        if len(leaves.forest.roots):
-            parts.append(_lay_out(leaves, model, layout, scale))
-            error += 2.0**-scale * (scale < leaves.scale)
+    errors = _errors(parts, count + 1)
+    interval_parts = [part for part in parts if count in part.sums]
+    parts = [part for part in parts if count not in part.sums]
+    if varies and errors[count] > half_width_allowance:
+        raise ToleranceError("32-bit arithmetic cannot compute this model's interval exactly enough.")
 
-    max_error = _rounded_up(error + _lost(constant, scale) + output_error)
-    if not max_error <= tolerance:
+    trees, leaf_scale = _lower_trees(
+        gathered, model, layout, leaf_scale, allowances, scales, constants, errors
+    )
+    starts = [round(math.ldexp(constants[k], int(scales[k]))) for k in range(count)]
+    errors = errors[:count] + np.abs(np.ldexp(np.array(starts, float), -scales[:count]) - constants[:count])
+    if link:
+        link, output_errors = link.after(errors, int(scales[0]))
+    else:
+        output_errors = errors + float_errors
+    max_errors = tuple(map(_rounded_up, output_errors))
+    if not (np.array(max_errors) <= tolerances).all() or (link and scales[0] < 1):
         raise ToleranceError(
             f"A tolerance of {tolerance:g} is finer than 32-bit arithmetic can prove for this model."
         )
+
+    half_width = None
+    if model.interval:
+        half_width, excess = lower_half_width(
+            least, constants[count], interval_parts, int(scales[count]), int(scales[0])
+        )
+        end_error = errors[0] + excess + float(_float_unit(np.array(ends_reach)))
+        half_width = dataclasses.replace(half_width, max_error=_rounded_up(end_error))
     return Program(
         model=model,
         layout=layout,
-        guard=guard,
+        guard=model.guard,
         inputs=inputs,
-        scale=scale,
-        start=round(math.ldexp(constant, scale)),
-        parts=tuple(parts),
-        half_width=math.ceil(math.ldexp(half_width, scale)) if model.interval else None,
-        max_error=max_error,
-        leaf_scale=leaves.scale if leaves else None,
+        scales=tuple(scales[:count].tolist()),
+        starts=tuple(starts),
+        parts=(*parts, *trees),
+        link=link,
+        decision=lower_decision(model, errors, int(scales[0]), per_unit),
+        half_width=half_width,
+        max_errors=max_errors,
+        leaf_scale=leaf_scale,
     )
 
 
-def sum_spans(model: Model) -> Floats:
-    """For each sum, limits on its lowest and highest value over the accepted inputs."""
-    spans = []
-    for number in range(model.sum_count):
-        terms = [term for term in model.terms if term.sum == number]
-        constant, forest, smooth = _gather(terms, *model.guard.limits[:, :2].T.astype(np.float64))
-        pieces = [item.span for item in smooth] + ([_forest_span(forest)] if forest else [])
-        spans.append(np.sum([(constant, constant), *pieces], axis=0))
-    return np.array(spans)
-
-
-def _gather(terms: Sequence[Term], low: Floats, high: Floats) -> tuple[float, Forest | None, list[_Smooth]]:
-    """A constant, one forest of all constant-leaf trees, and the terms that need fixed-point inputs."""
-    constant, forests, smooth = 0.0, [], []
-    products: list[ProductTerm] = []
-    for number, term in enumerate(terms):
-        if isinstance(term, Forest):
-            if term.slopes is None or not len(term.roots):
-                forests.append(term)
-            else:
-                span = linear_leaves_span(term, low, high)
-                smooth.append(_Smooth(f"model_tree{number}", span, partial(lower_linear_leaves, term)))
-        elif isinstance(term, Network):
-            smooth.append(
-                _Smooth(f"network{number}", network_span(term, low, high), partial(lower_network, term))
-            )
-        elif not term.weights.any():
-            constant += term.intercept
-        elif isinstance(term, KernelSum):
-            smooth.append(
-                _Smooth(f"kernel{number}", kernel_span(term, low, high), partial(lower_kernel, term))
-            )
-        else:
-            products.append(term)
-    if products:
-        label = "linear" if all(isinstance(term, Linear) for term in products) else "products"
-        smooth.insert(
-            0, _Smooth(label, products_span(products, low, high), partial(lower_products, products))
-        )
-    forest = merged(joined(forests)) if forests else None
-    if forest and not len(forest.roots):
-        return constant + forest.intercept, None, smooth
-    return constant, forest, smooth
-
-
-def _forest_span(forest: Forest) -> tuple[float, float]:
-    lowest, highest = leaf_ranges(forest)
-    return forest.intercept + lowest.sum(), forest.intercept + highest.sum()
+def _terms(model: Model, per_unit: float) -> list[Term]:
+    """The model's terms in the unit of the totals, and then the interval's."""
+    terms = [term if per_unit == 1 else fold_output(term, per_unit) for term in model.terms]
+    no_weights = np.zeros(len(model.inputs))
+    if model.link.function == "exp":
+        gains = enumerate(model.link.gains)
+        terms += [Linear(intercept=math.log2(abs(gain)), weights=no_weights, sum=k) for k, gain in gains]
+    for term in model.interval.terms if model.interval else ():
+        if isinstance(term, Forest) and term.slopes is None:
+            # The interval has no ranks to share, so its trees compare the inputs themselves.
+            term = replace(term, slopes=np.tile(no_weights, (len(term.value), 1)))
+        terms.append(replace(term, sum=model.sum_count))
+    return terms
 
 
 def _finest_scale(reach: float) -> int:
@@ -159,35 +146,83 @@ def _finest_scale(reach: float) -> int:
     return min(scale, _FINEST_SCALE)
 
 
+def _float_unit(largest: Floats) -> Floats:
+    return np.asarray(np.ldexp(1.0, np.frexp(largest)[1] - SIGNIFICAND_BITS))
+
+
+def _errors(parts: list[Part], count: int) -> Floats:
+    errors = np.zeros(count)
+    for part in parts:
+        errors[list(part.sums)] += part.errors
+    return errors
+
+
 def _lower_smooth(
-    smooth: list[_Smooth], guard: Guard, layout: Layout, finest: int, allowance: float
-) -> tuple[FixedInputs, int, list[Part]]:
-    """At the narrowest width that keeps the allowance, or else at the widest."""
+    smooth: list[Smooth], model: Model, layout: Layout, finest: Ints, allowances: Floats, together: int
+) -> tuple[FixedInputs, Ints, list[Part]]:
+    """At the narrowest width that keeps the allowances, or else at the widest.
+
+    The first `together` sums keep one scale.
+    """
+    low, high = model.guard.limits[:, :2].T
     for width in WIDTHS:
-        inputs, scale = lower_inputs(guard.limits[:, 0], guard.limits[:, 1], width), finest
+        inputs, scales = lower_inputs(low, high, width), finest.copy()
         parts: list[Part] = []
         while len(parts) < len(smooth):
-            share = max(allowance - sum(part.error for part in parts), allowance / 100) / (
-                len(smooth) - len(parts)
-            )
-            item = smooth[len(parts)]
+            item, later = smooth[len(parts)], smooth[len(parts) :]
+            sums = list(item.sums)
+            left = np.maximum(allowances - _errors(parts, len(scales)), allowances / 100)[sums]
+            shares = left / [sum(number in other.sums for other in later) for number in sums]
             try:
-                parts.append(item.lower(PartSpec(item.label, inputs, scale, share, layout.unrolled)))
+                parts.append(
+                    item.lower(PartSpec(item.label, inputs, item.sums, scales[sums], shares, layout.unrolled))
+                )
             except ScaleTooFineError as too_fine:
-                parts, scale = [], scale - too_fine.bits
-        if sum(part.error for part in parts) <= allowance:
+                scales[sums] -= too_fine.bits if len(sums) > 1 else too_fine.bits.max()
+                parts, scales[:together] = [], scales[:together].min()
+        if (_errors(parts, len(scales)) <= allowances).all():
             break
-    return inputs, scale, parts
+    return inputs, scales, parts
 
 
-def _lay_out(leaves: IntegerLeaves, model: Model, layout: Layout, scale: int) -> Part:
-    forest, common = (
-        with_small_trees(leaves.forest),
-        (model.accepts_missing, scale - leaves.scale, leaves.error, 2.0**-leaves.scale),
+def _lower_trees(
+    gathered: Gathered,
+    model: Model,
+    layout: Layout,
+    leaf_scale: int | None,
+    allowances: Floats,
+    scales: Ints,
+    constants: Floats,
+    errors: Floats,
+) -> tuple[list[Part], int | None]:
+    """The part that walks all trees, if any is left, and the leaves' scale. Updates the last three arguments."""
+    # A recipe has room to repeat one search for a tighter bound, so only a lone sum gets it.
+    alone = model.sum_count == 1
+    rounded = {}
+    for k, forest in gathered.forests.items():
+        left = max(allowances[k] - errors[k], allowances[k] / 100)
+        leaves = round_leaves(forest, left, model.accepts_missing, layout.proof_effort * alone, leaf_scale)
+        constants[k] += leaves.offset
+        errors[k] += leaves.error
+        leaf_scale = leaves.scale if alone else None
+        if not leaves.forest.value.any():
+            continue
+        # The leaves' own scale saves a shift, where the constant loses little enough by it.
+        if alone and not any(k in item.sums for item in gathered.smooth):
+            fitting = (
+                scale
+                for scale in range(
+                    max(leaves.scale, 1) if model.link.function != "identity" else leaves.scale, scales[k]
+                )
+                if errors[k] + _lost(constants[k], scale) <= allowances[k]
+            )
+            scales[k] = next(fitting, scales[k])
+        errors[k] += 2.0 ** -int(scales[k]) * (scales[k] < leaves.scale)
+        rounded[k] = leaves
+    walks: list[Part] = (
+        [lay_out(rounded, gathered.same_trees, scales, model.accepts_missing, layout)] if rounded else []
     )
-    if layout.trees == "branches":
-        return Branches(forest, *common, layout.unrolled)
-    return (Nodes if layout.trees == "nodes" else Bits)(widest_first(forest), *common)
+    return walks, leaf_scale if gathered.forests else None
 
 
 def _lost(constant: float, scale: int) -> float:

@@ -2,17 +2,21 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hhv_codegen.arrays import Ints, Singles
-from hhv_codegen.fixed_point.constant_arrays import ConstantArray
+from hhv_codegen.arrays import Bools, Floats, Ints, Singles
+from hhv_codegen.errors import InputError
 from hhv_codegen.fixed_point.float_bits import as_int32, to_float
 from hhv_codegen.fixed_point.inputs import FixedInputs
 from hhv_codegen.fixed_point.numbers import Numbers, short_hash
+from hhv_codegen.integer.finish.decision import Decision
+from hhv_codegen.integer.finish.half_width import HalfWidth
+from hhv_codegen.integer.finish.link import Exponential, IntegerLink
 from hhv_codegen.integer.layouts import Layout
+from hhv_codegen.integer.part import Part
 from hhv_codegen.integer.smooth.products import ProductSum
 from hhv_codegen.integer.trees.base import Walk
 from hhv_codegen.model.input_checks import Guard
@@ -20,45 +24,19 @@ from hhv_codegen.model.model import Model
 from hhv_codegen.model.status import Status
 
 
-class Part(Protocol):
-    """Code that adds its share to the program's 32-bit total."""
-
-    @property
-    def template(self) -> str:
-        """Names the template whose macros `definitions` and `statements` write this part."""
-
-    @property
-    def error(self) -> float:
-        """A proven limit on |share − the terms that it stands for|, in the output's unit."""
-
-    @property
-    def tables(self) -> list[ConstantArray]: ...
-
-    @property
-    def code_bytes(self) -> float:
-        """An estimate, for AVR."""
-
-    @property
-    def stack_bytes(self) -> int:
-        """Of its working values, on AVR."""
-
-    @property
-    def summary(self) -> str:
-        """What it adds, as a phrase for the steps at the top of the C."""
-
-    @property
-    def numbers(self) -> Numbers:
-        """Every number that `run` depends on."""
-
-    def run(self, x: Singles, words: Ints) -> Ints:
-        """The share, modulo 2³², for accepted inputs and their fixed-point words."""
-
-
 class Answers(NamedTuple):
+    """With several outputs, all but `status` have a column for each."""
+
     status: Ints
     value: Singles
     low: Singles
     high: Singles
+
+
+class Labels(NamedTuple):
+    status: Ints
+    # As in `Classes.codes`.
+    label: Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,44 +45,90 @@ class Program:
     layout: Layout
     guard: Guard
     inputs: FixedInputs
-    # The answer is (start + the parts' shares) / 2**scale.
-    scale: int
-    start: int
+    # Each sum is (its start + the parts' shares) / 2**its scale.
+    scales: tuple[int, ...]
+    starts: tuple[int, ...]
     parts: tuple[Part, ...]
-    half_width: int | None
-    max_error: float
-    # Leaves are multiples of 2**-leaf_scale; None without trees.
+    # None where the sums are the outputs.
+    link: IntegerLink | None
+    decision: Decision | None
+    half_width: HalfWidth | None
+    # For each output.
+    max_errors: tuple[float, ...]
+    # Leaves are multiples of 2**-leaf_scale. None without trees, or with several sums.
     leaf_scale: int | None
+
+    @property
+    def max_error(self) -> float:
+        return max(self.max_errors)
+
+    def bounds(self, reference: Floats) -> Floats:
+        """The proven limit on the error of each of these values. After exp it shrinks with the value."""
+        limits = np.broadcast_to(np.array(self.max_errors), reference.shape)
+        return np.fmin(limits, self.link.bounds(reference)) if isinstance(self.link, Exponential) else limits
 
     @cached_property
     def id(self) -> str:
         """A hash of the layout's name and of every number that an answer depends on. The C text has no part in it."""
-        total = self.scale, self.start, self.half_width
+        totals = *self.scales, *self.starts, *(self.half_width.numbers if self.half_width else (None,))
         parts = tuple(part.numbers for part in self.parts)
-        return short_hash((self.layout.name, self.guard.numbers, self.inputs.numbers, total, parts))
+        numbers: Numbers = self.layout.name, self.guard.numbers, self.inputs.numbers, totals, parts
+        if self.link or self.decision or any(part.sums != (0,) for part in self.parts):
+            finish = (step.numbers if step else None for step in (self.link, self.decision))
+            numbers += tuple(part.sums for part in self.parts), *finish
+        return short_hash(numbers)
+
+    @property
+    def interval_parts(self) -> tuple[Part, ...]:
+        return self.half_width.parts if self.half_width else ()
+
+    @property
+    def all_parts(self) -> tuple[Part, ...]:
+        return self.parts + self.interval_parts
 
     @property
     def shares_words(self) -> bool:
         """Whether the inputs' words are kept in an array. A lone short linear sum converts each as it goes."""
         users = [part for part in self.parts if not isinstance(part, Walk)]
         lone = len(users) == 1 and isinstance(users[0], ProductSum) and users[0].reads_inputs_once
-        return self.guard.sums is not None or (bool(users) and not lone)
+        return self.guard.sums is not None or bool(self.interval_parts) or (bool(users) and not lone)
+
+    @property
+    def float_scale(self) -> int | None:
+        """The scale of every integer that becomes a float, if they have the same."""
+        if self.link:
+            return self.link.float_scale
+        scales = {*self.scales, *([self.half_width.scale] if self.half_width else [])}
+        return scales.pop() if len(scales) == 1 else None
 
     @np.errstate(all="ignore")  # NaN and subnormals are inputs like any other
     def run(self, x: ArrayLike) -> Answers:
+        status, usable, rows, words, totals = self._evaluate(x)
+        value, low, high = np.full((3, len(status), self.model.output_count), np.nan, np.float32)
+        value[usable] = self.link.run(totals) if self.link else to_float(totals, np.array(self.scales))
+        if self.half_width:
+            low[usable], high[usable] = self.half_width.ends(rows, words, totals)
+        return Answers(status, *(item if self.model.outputs else item[:, 0] for item in (value, low, high)))
+
+    @np.errstate(all="ignore")
+    def classify(self, x: ArrayLike) -> Labels:
+        if self.decision is None:
+            raise InputError("This model is not a classifier.")
+        status, usable, _, _, totals = self._evaluate(x)
+        classes = self.decision.classes
+        label = np.full(len(status), classes.no_code)
+        label[usable] = np.array(classes.codes)[classes.choose(totals)]
+        status[usable] = np.where(self.decision.too_close(totals), Status.TOO_CLOSE, status[usable])
+        return Labels(status, label)
+
+    def _evaluate(self, x: ArrayLike) -> tuple[Ints, Bools, Singles, Ints, Ints]:
+        """Each row's status and whether it is accepted; then the inputs, words and totals of those that are."""
         rows = self.model.rows(x)
         status = self.guard.status(rows)
         usable = status >= Status.OK
-        rows = rows[usable]
+        rows = self.guard.gaps.filled(rows[usable])
         words = self.inputs.run(rows)
-        total = sum((part.run(rows, words) for part in self.parts), np.full(len(rows), self.start))
-
-        def answer(offset: int | None) -> Singles:
-            values = np.full(len(usable), np.nan, np.float32)
-            if offset is not None:
-                values[usable] = to_float(as_int32(total + offset), self.scale)
-            return values
-
-        return Answers(
-            status, answer(0), answer(self.half_width and -self.half_width), answer(self.half_width)
-        )
+        totals = np.tile(np.array(self.starts, np.int64), (len(rows), 1))
+        for part in self.parts:
+            totals[:, part.sums] += part.run(rows, words)
+        return status, usable, rows, words, as_int32(totals)

@@ -68,6 +68,10 @@ class Classes(Record, frozen=True, kw_only=True):
         return tuple(range(len(self.labels)))
 
     @property
+    def codes_are_positions(self) -> bool:
+        return self.codes == tuple(range(len(self.labels)))
+
+    @property
     def no_code(self) -> int:
         """What C gives for a refused row."""
         return min(0, *self.codes) - 1

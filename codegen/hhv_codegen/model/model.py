@@ -67,6 +67,11 @@ class Model(Record, frozen=True, kw_only=True, eq=False, dict=True):
     def output_count(self) -> int:
         return len(self.outputs) or 1
 
+    def output_tolerances(self, tolerance: float) -> tuple[float, ...]:
+        """Each output's, when the largest is `tolerance`."""
+        own = [item.tolerance for item in self.outputs] or [1.0]
+        return tuple(tolerance * (item / max(own)) for item in own)
+
     @property
     def has_complement(self) -> bool:
         """Whether one sum gives the probabilities of two classes, 1 − p and p."""

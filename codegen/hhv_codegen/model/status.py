@@ -8,6 +8,7 @@ class Status(IntEnum):
 
     OK = 0
     OUTSIDE_TRAINING = 1
+    TOO_CLOSE = 2
     MISSING_INPUT = -1
     OUT_OF_RANGE = -2
     INCONSISTENT = -3
@@ -29,6 +30,7 @@ class Status(IntEnum):
 _MEANINGS = {
     Status.OK: "fine",
     Status.OUTSIDE_TRAINING: "an estimate for inputs unlike the training data",
+    Status.TOO_CLOSE: "the best two classes are closer than the bound can tell",
     Status.MISSING_INPUT: "an input is not a number",
     Status.OUT_OF_RANGE: "an input is outside its accepted range",
     Status.INCONSISTENT: "the inputs are impossible together",

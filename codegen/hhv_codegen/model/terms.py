@@ -129,12 +129,12 @@ class Forest(_Term, frozen=True, kw_only=True, tag="forest"):
     def leaves(self, x: Floats) -> Ints:
         """The node that each row reaches in each tree, as (rows, trees)."""
         return np.concatenate(
-            [reached for _, reached in self._walk(x)] or [np.empty((0, len(self.roots)), int)]
+            [reached for _, reached in self.walk(x)] or [np.empty((0, len(self.roots)), int)]
         )
 
     def evaluate(self, x: Floats) -> Floats:
         total = np.empty(len(x))
-        for rows, reached in self._walk(x):
+        for rows, reached in self.walk(x):
             total[rows] = self.value[reached].sum(axis=1)
             if self.slopes is not None:
                 total[rows] += (self.slopes[reached].sum(axis=1) * x[rows]).sum(axis=1)
@@ -148,7 +148,8 @@ class Forest(_Term, frozen=True, kw_only=True, tag="forest"):
             splits = nodes[self.feature[nodes] != LEAF]
             nodes = np.concatenate([self.left[splits], self.right[splits]])
 
-    def _walk(self, x: Floats) -> Iterator[tuple[slice, Ints]]:
+    def walk(self, x: Floats) -> Iterator[tuple[slice, Ints]]:
+        """Blocks of the rows, each with its `leaves`."""
         is_leaf = self.feature == LEAF
         # A leaf is its own child, so that every tree can take the same number of steps.
         children = np.where(is_leaf, np.arange(len(is_leaf)), [self.left, self.right]).T.ravel()

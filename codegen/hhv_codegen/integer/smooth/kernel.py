@@ -1,6 +1,7 @@
 """Sums of Gaussian kernels. Inputs are scaled once so that each kernel is 2**-(squared distance)."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
@@ -29,6 +30,7 @@ class KernelRows:
 
     template: ClassVar[str] = "kernel"
     label: str
+    sums: tuple[int, ...]
     unrolled: bool
     lows: Ints
     stretches: Ints
@@ -38,11 +40,12 @@ class KernelRows:
     distance_bits: int
     curve: Curve
     # A sign, and rows of a centre's coordinates followed by the magnitude of its weight.
+    # With several sums the sign is 0, and a row has a magnitude for each, which is odd for a negative weight.
     banks: list[tuple[int, Ints]]
-    bias: int
-    error: float
+    biases: tuple[int, ...]
+    errors: Floats
     # What the integers stand for.
-    term: KernelSum
+    terms: tuple[KernelSum, ...]
 
     @property
     def position_shift(self) -> int:
@@ -51,13 +54,14 @@ class KernelRows:
 
     @property
     def tables(self) -> list[ConstantArray]:
-        purpose = "For each kernel: its centre, then the magnitude of its weight."
-        term, pieces = self.term, [rows for _, rows in self.banks]
-        order = np.concatenate([np.flatnonzero(term.weights > 0), np.flatnonzero(term.weights < 0)])
+        several = " in each sum, made odd if it is negative" * (len(self.sums) > 1)
+        purpose = f"For each kernel: its centre, then the magnitude of its weight{several}."
+        term, pieces = self.terms[0], [rows for _, rows in self.banks]
+        order = np.concatenate([chosen for _, chosen in _by_sign(self.terms)])
 
         def note(row: int) -> str:
             centre = ", ".join(map(real, term.centres[order[row]]))
-            return f"centre ({centre}), weight {real(term.weights[order[row]])}"
+            return f"centre ({centre}), weight {', '.join(real(item.weights[order[row]]) for item in self.terms)}"
 
         rows = [
             self.curve.width.table(f"{self.label}_rows{n}", purpose, piece, map(note, kernels))
@@ -67,36 +71,42 @@ class KernelRows:
 
     @property
     def stack_bytes(self) -> int:
-        return len(self.gains) * self.curve.width.bits // 8 * (1 + self.unrolled)
+        return len(self.gains) * self.curve.width.bits // 8 * (1 + self.unrolled) + 4 * len(self.sums)
 
     @property
     def code_bytes(self) -> float:
-        return 400 + 30 * len(self.banks) + (240 if self.unrolled else 70) * len(self.gains)
+        return (
+            400
+            + 70 * (len(self.sums) - 1)
+            + 30 * len(self.banks)
+            + (240 if self.unrolled else 70) * len(self.gains)
+        )
 
     @property
     def summary(self) -> str:
         gaps = [f"(x[{j}] - centre[{j}])^2" for j in range(len(self.gains))]
-        count = np.count_nonzero(self.term.weights)
-        return f"{count} kernels, each weight * exp({sum_of(-self.term.gammas, gaps)}), and {real(self.term.intercept)}"
+        count = sum(len(rows) for _, rows in self.banks)
+        constants = ", ".join(real(term.intercept) for term in self.terms)
+        return f"{count} kernels, each weight * exp({sum_of(-self.terms[0].gammas, gaps)}), and {constants}"
 
     @property
     def numbers(self) -> Numbers:
         point = self.lows, self.stretches, self.gains, self.starts
-        return "kernels", point, self.distance_bits, self.curve.numbers, tuple(self.banks), self.bias
+        return "kernels", point, self.distance_bits, self.curve.numbers, tuple(self.banks), *self.biases
 
     def run(self, x: Singles, words: Ints) -> Ints:
         width = self.curve.width
         point = width.times(words - self.lows << self.stretches, self.gains) + self.starts
-        total = np.full(len(words), self.bias)
+        totals = np.tile(np.array(self.biases, np.int64), (len(words), 1))
         for sign, rows in self.banks:
             for row in rows:
-                gap = np.abs(point - row[:-1])
+                centre, weights = np.split(row, [len(self.gains)])
+                gap = np.abs(point - centre)
                 distance = (gap * gap >> _dropped(width)).sum(axis=1)
                 kernel = self.curve.run(shifted(distance % (1 << self.distance_bits), self.position_shift))
-                total += sign * width.product(
-                    kernel >> np.minimum(distance >> self.distance_bits, 63), row[-1]
-                )
-        return total
+                kernel >>= np.minimum(distance >> self.distance_bits, 63)
+                totals += (sign or 1 - 2 * (weights & 1)) * width.product(kernel[:, None], weights)
+        return totals
 
 
 def kernel_span(term: KernelSum, low: Floats, high: Floats) -> tuple[float, float]:
@@ -117,41 +127,50 @@ class _Space(NamedTuple):
     centre_errors: Floats
 
 
-def lower_kernel(term: KernelSum, spec: PartSpec) -> KernelRows:
+def lower_kernel(terms: Sequence[KernelSum], spec: PartSpec) -> KernelRows:
+    """One for each sum, with the same centres."""
     signals, width = spec.inputs.signals, spec.inputs.width
-    count = len(signals.step)
-    space = _place(term, signals)
+    count, several = len(signals.step), len(terms) > 1
+    space = _place(terms[0], signals)
 
-    magnitudes = np.abs(term.weights)
-    to_integer = 2.0 ** (spec.scale + width.dropped) / width.half
-    if (excess := magnitudes.max() * to_integer / width.largest) >= 1:
+    real_weights = np.array([term.weights for term in terms])
+    intercepts = np.array([term.intercept for term in terms])
+    magnitudes = np.abs(real_weights)
+    to_integer = spec.units * 2.0**width.dropped / width.half
+    if (excess := magnitudes.max(axis=1) * to_integer / (width.largest - several)).max() >= 1:
         raise ScaleTooFineError(excess)
-    weights = rounded(magnitudes * to_integer)
-    mass = float(weights.sum() / to_integer)
+    ideal, negative = magnitudes * to_integer[:, None], real_weights < 0
+    weights = 2 * rounded((ideal - negative) / 2) + negative if several else rounded(ideal)
+    mass = weights.sum(axis=1) / to_integer
 
-    steepest_slope = min(_KERNEL_SLOPE * magnitudes.sum(), _NORM_SLOPE * _norm(term))
+    norms = np.array([_norm(term) for term in terms])
+    steepest_slope = np.minimum(_KERNEL_SLOPE * magnitudes.sum(axis=1), _NORM_SLOPE * norms)
     from_point = space.point_error * steepest_slope
     from_centres = _KERNEL_SLOPE * magnitudes @ space.centre_errors
-    from_weights = np.abs(weights / to_integer - magnitudes).sum()
+    from_weights = np.abs(weights / to_integer[:, None] - magnitudes).sum(axis=1)
     # What each kernel loses by the cuts of its squares, and of its halvings.
     square_cuts = HALVING.derivatives[0] * count * 2.0**-space.distance_bits if _dropped(width) else 0.0
     halving_cut = 1 / width.half
     from_kernel_cuts = mass * (square_cuts + halving_cut)
-    from_products_and_bias = (len(weights) + 1) * 2.0**-spec.scale
-    from_float64 = FLOAT64_SLACK * (mass + abs(term.intercept))
-    error = (
+    from_products_and_bias = (weights.shape[1] + 1) / spec.units
+    from_float64 = FLOAT64_SLACK * (mass + np.abs(intercepts))
+    errors = (
         from_point + from_centres + from_weights + from_kernel_cuts + from_products_and_bias + from_float64
     )
 
-    left_for_curve = max(spec.allowance - error, spec.allowance / 100) / max(mass, 1e-300)
+    with np.errstate(over="ignore"):
+        left_for_curve = np.maximum(spec.allowances - errors, spec.allowances / 100) / np.maximum(
+            mass, 1e-300
+        )
     curve = fit_curve(
-        HALVING, 1.0, 0.6 * left_for_curve, width, straight_segments=512 if spec.unrolled else 0
+        HALVING, 1.0, 0.6 * left_for_curve.min(), width, straight_segments=512 if spec.unrolled else 0
     )
     from_curve = mass * curve.error if space.distance_bits > 0 else math.inf
 
-    rows = np.column_stack([space.centres, weights])
+    rows = np.column_stack([space.centres, weights.T])
     return KernelRows(
         label=spec.label,
+        sums=spec.sums,
         unrolled=spec.unrolled and count <= _MAX_UNROLLED_INPUTS,
         lows=signals.low,
         stretches=space.stretches,
@@ -160,12 +179,19 @@ def lower_kernel(term: KernelSum, spec: PartSpec) -> KernelRows:
         distance_bits=space.distance_bits,
         curve=curve,
         banks=[
-            (sign, bank) for sign in (1, -1) for bank in banks(rows[sign * term.weights > 0], width.bits // 8)
+            (sign, bank) for sign, chosen in _by_sign(terms) for bank in banks(rows[chosen], width.bits // 8)
         ],
-        bias=round(term.intercept * 2.0**spec.scale),
-        error=float(error + from_curve),
-        term=term,
+        biases=tuple(round(bias) for bias in (intercepts * spec.units).tolist()),
+        errors=errors + from_curve,
+        terms=tuple(terms),
     )
+
+
+def _by_sign(terms: Sequence[KernelSum]) -> list[tuple[int, Ints]]:
+    """The kernels that count: for a lone sum those of each sign, and otherwise all together."""
+    if len(terms) > 1:
+        return [(0, np.flatnonzero(np.any([term.weights for term in terms], axis=0)))]
+    return [(sign, np.flatnonzero(sign * terms[0].weights > 0)) for sign in (1, -1)]
 
 
 def _place(term: KernelSum, signals: Signals) -> _Space:

@@ -25,10 +25,11 @@ from hhv_codegen.model.terms import LEAF, Forest
 class LinearLeaves:
     template: ClassVar[str] = "linear_leaves"
     label: str
+    sums: tuple[int, ...]
     forest: Forest
     # A row for each leaf, in the order of the nodes.
     dense: Dense
-    error: float
+    errors: Floats
 
     @property
     def tables(self) -> list[ConstantArray]:
@@ -79,7 +80,9 @@ class LinearLeaves:
 
     def run(self, x: Singles, words: Ints) -> Ints:
         reached = self._rows[self.forest.leaves(x.astype(np.float64))]
-        return np.asarray(np.take_along_axis(self.dense.run(words), reached, axis=1).sum(axis=1))
+        return np.asarray(
+            np.take_along_axis(self.dense.run(words), reached, axis=1).sum(axis=1, keepdims=True)
+        )
 
     def _line(self, leaf: int) -> str:
         return f"leaf {leaf}: {self.dense.formula(leaf, indexed('x', self.dense.weights.shape[1]))}"
@@ -100,10 +103,14 @@ def lower_linear_leaves(forest: Forest, spec: PartSpec) -> LinearLeaves:
     forest = in_preorder(forest)
     slopes, values = _leaf_lines(forest)
     dense = lower_dense(
-        slopes, values, spec.inputs.signals, np.full(len(values), 2.0**spec.scale), unrolled=False
+        slopes, values, spec.inputs.signals, np.full(len(values), spec.units[0]), unrolled=False
     )
     return LinearLeaves(
-        spec.label, forest, dense, np.maximum.reduceat(dense.error, first_leaves(forest)).sum()
+        spec.label,
+        spec.sums,
+        forest,
+        dense,
+        np.maximum.reduceat(dense.error, first_leaves(forest)).sum(keepdims=True),
     )
 
 

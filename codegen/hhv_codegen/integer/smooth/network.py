@@ -1,6 +1,7 @@
 """Dense networks of any depth."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar
@@ -41,9 +42,11 @@ class Layer:
 class NetworkSum:
     template: ClassVar[str] = "network"
     label: str
+    sums: tuple[int, ...]
     layers: list[Layer]
     # None for ReLU.
     curve: Curve | None
+    # A row for each of the sums.
     output: Dense
 
     @property
@@ -51,8 +54,8 @@ class NetworkSum:
         return np.concatenate([np.zeros(1, np.int64), *(layer.shifts for layer in self.layers)])
 
     @property
-    def error(self) -> float:
-        return float(self.output.error[0])
+    def errors(self) -> Floats:
+        return self.output.error
 
     def neuron(self, depth: int, k: int) -> str:
         """Its formula in real values. Logistic neurons have been rewritten as tanh."""
@@ -63,9 +66,8 @@ class NetworkSum:
         dense = self.layers[depth].dense if depth < len(self.layers) else self.output
         return indexed(f"layer{depth - 1}" if depth else "x", dense.weights.shape[1])
 
-    @property
-    def output_notes(self) -> list[str]:
-        return self.output.notes(0, self.names_into(len(self.layers)))
+    def output_notes(self, row: int) -> list[str]:
+        return self.output.notes(row, self.names_into(len(self.layers)))
 
     @property
     def tables(self) -> list[ConstantArray]:
@@ -78,14 +80,15 @@ class NetworkSum:
                 for n, (rows, neurons) in enumerate(zip(layer.banks, bank_ranges(layer.banks), strict=True)):
                     notes = map(partial(self.neuron, depth), neurons)
                     tables.append(width.table(f"{self.label}_layer{depth}_{n}", purpose, rows, notes))
-            tables.append(
+            tables += [
                 width.table(
-                    f"{self.label}_output",
+                    f"{self.label}_output{row or ''}",
                     "The output's bias and weights.",
-                    self.output.rows.T,
-                    self.output_notes,
+                    values[:, None],
+                    self.output_notes(row),
                 )
-            )
+                for row, values in enumerate(self.output.rows)
+            ]
         return tables
 
     @property
@@ -95,7 +98,7 @@ class NetworkSum:
     @property
     def code_bytes(self) -> float:
         if not self.output.unrolled:
-            return 60 + 130 * len(self.layers) + 200 * bool(self.curve)
+            return 30 + 30 * len(self.sums) + 130 * len(self.layers) + 200 * bool(self.curve)
         products = self.output.products + sum(layer.dense.products for layer in self.layers)
         return {16: 24, 24: 90, 32: 50}[self.output.width.bits] * products + 40 * sum(
             len(layer.shifts) for layer in self.layers
@@ -104,7 +107,7 @@ class NetworkSum:
     @property
     def summary(self) -> str:
         sizes = [len(self.names_into(depth)) for depth in range(len(self.layers) + 1)]
-        return f"a {'-'.join(map(str, sizes))}-1 network of {'tanh' if self.curve else 'ReLU'} neurons"
+        return f"a {'-'.join(map(str, sizes))}-{len(self.sums)} network of {'tanh' if self.curve else 'ReLU'} neurons"
 
     @property
     def numbers(self) -> Numbers:
@@ -122,7 +125,7 @@ class NetworkSum:
             on_curve = position < self.curve.end
             gap = self.curve.run(position * on_curve) * on_curve
             words = np.where(sums < 0, gap, width.largest - gap)
-        return self.output.run(words)[:, 0]
+        return self.output.run(words)
 
 
 def network_span(network: Network, low: Floats, high: Floats) -> tuple[float, float]:
@@ -132,13 +135,15 @@ def network_span(network: Network, low: Floats, high: Floats) -> tuple[float, fl
     return float(low), float(high)
 
 
-def lower_network(network: Network, spec: PartSpec) -> NetworkSum:
-    """Halve the error allowed to each activation until the output is within its allowance."""
-    if network.activation == "logistic":
-        network = _as_tanh(network)
+def lower_network(networks: Sequence[Network], spec: PartSpec) -> NetworkSum:
+    """One for each sum, with the same hidden layers.
+
+    The error allowed to each activation is halved until every output is within its allowance.
+    """
+    networks = [_as_tanh(item) if item.activation == "logistic" else item for item in networks]
     for precision_bits in range(6, spec.inputs.width.bits + 1):
-        part = _lower(network, spec, 2.0**-precision_bits)
-        if part.error <= spec.allowance or part.curve is None:
+        part = _lower(networks, spec, 2.0**-precision_bits)
+        if (part.errors <= spec.allowances).all() or part.curve is None:
             break
     return part
 
@@ -156,8 +161,9 @@ def _as_tanh(network: Network) -> Network:
     )
 
 
-def _lower(network: Network, spec: PartSpec, precision: float) -> NetworkSum:
-    signals = spec.inputs.signals
+def _lower(networks: Sequence[Network], spec: PartSpec, precision: float) -> NetworkSum:
+    network, signals = networks[0], spec.inputs.signals
+    output_weights = np.column_stack([item.output_weights for item in networks])
     few = sum(weights.size for weights in network.weights) <= _MAX_UNROLLED_WEIGHTS
     unrolled = spec.unrolled and few and len(signals.step) <= _MAX_UNROLLED_INPUTS
     curve = None
@@ -167,8 +173,8 @@ def _lower(network: Network, spec: PartSpec, precision: float) -> NetworkSum:
             TANH_GAP, end, precision, signals.width, straight_segments=800 if spec.unrolled else 0
         )
 
-    # How much each neuron can move the output.
-    influences = [np.abs(network.output_weights)]
+    # How much each neuron can move an output, in proportion to what that is allowed.
+    influences = [(np.abs(output_weights) * (spec.allowances[0] / spec.allowances)).max(axis=1)]
     for weights in reversed(network.weights[1:]):
         influences.insert(0, np.abs(weights) @ influences[0])
 
@@ -180,11 +186,9 @@ def _lower(network: Network, spec: PartSpec, precision: float) -> NetworkSum:
             wanted = precision * influence.mean() / np.maximum(influence, 1e-300)
             layer, signals = _tanh_layer(weights, biases, signals, unrolled, curve, wanted)
         layers.append(layer)
-    scale = np.array([2.0**spec.scale])
-    output = lower_dense(
-        network.output_weights[:, None], np.array([network.intercept]), signals, scale, unrolled
-    )
-    return NetworkSum(spec.label, layers, curve, output)
+    intercepts = np.array([item.intercept for item in networks])
+    output = lower_dense(output_weights, intercepts, signals, spec.units, unrolled)
+    return NetworkSum(spec.label, spec.sums, layers, curve, output)
 
 
 def _relu_layer(weights: Floats, biases: Floats, signals: Signals, unrolled: bool) -> tuple[Layer, Signals]:

@@ -46,6 +46,7 @@ class ProductSum:
 
     template: ClassVar[str] = "products"
     label: str
+    sums: tuple[int, ...]
     hinges: list[Hinge]
     pairs: list[tuple[int, int]]
     dense: Dense
@@ -53,8 +54,8 @@ class ProductSum:
     notes: list[str]
 
     @property
-    def error(self) -> float:
-        return float(self.dense.error[0])
+    def errors(self) -> Floats:
+        return self.dense.error
 
     @property
     def reads_inputs_once(self) -> bool:
@@ -101,7 +102,7 @@ class ProductSum:
         features += [np.maximum(sign * (words[:, j] - knot), 0) for j, sign, knot in self.hinges]
         for a, b in self.pairs:
             features.append(self.dense.width.times(features[a], features[b]))
-        return self.dense.run(np.column_stack(features))[:, 0]
+        return self.dense.run(np.column_stack(features))
 
 
 def products_span(terms: Sequence[ProductTerm], low: Floats, high: Floats) -> tuple[float, float]:
@@ -159,8 +160,8 @@ def lower_products(terms: Sequence[ProductTerm], spec: PartSpec) -> ProductSum:
     unrolled = len(weights) + len(pairs) <= (
         _MAX_UNROLLED_PRODUCTS[width.bits] if spec.unrolled else _FEW_PRODUCTS
     )
-    dense = lower_dense(column, np.array([bias]), features, np.array([2.0**spec.scale]), unrolled)
-    return ProductSum(spec.label, hinges, pairs, dense, _notes(terms, inputs, list(index)))
+    dense = lower_dense(column, np.array([bias]), features, spec.units, unrolled)
+    return ProductSum(spec.label, spec.sums, hinges, pairs, dense, _notes(terms, inputs, list(index)))
 
 
 def _notes(

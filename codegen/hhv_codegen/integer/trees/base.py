@@ -2,14 +2,17 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
-from hhv_codegen.arrays import Bools, Ints, Singles
+from hhv_codegen.arrays import Bools, Floats, Ints, Singles
 from hhv_codegen.fixed_point.float_bits import order_keys
 from hhv_codegen.fixed_point.numbers import Numbers
 from hhv_codegen.fixed_point.words import shifted
+from hhv_codegen.fixed_point.constant_arrays import runs
 from hhv_codegen.integer.trees.ranks import input_index_bytes
+from hhv_codegen.integer.trees.rearrange import node_trees
 from hhv_codegen.integer.trees.threshold_grid import ThresholdGrid, grid_of
 from hhv_codegen.model.terms import LEAF, Forest
 
@@ -18,12 +21,34 @@ from hhv_codegen.model.terms import LEAF, Forest
 class Walk:
     # In preorder, with non-negative integer leaves.
     forest: Forest
+    # For each tree, in rising order. A lot is the trees of one of the sums, or those of one table of `rows`.
+    lots: Ints
+    # Empty, unless the sums have the same trees. A leaf is then the number of a row, with a value for each sum.
+    rows: tuple[Ints, ...]
     accepts_missing: bool
-    # How far left the sum of the leaves moves to reach the total's scale.
-    shift: int
-    error: float
-    # The real value of a leaf's unit.
-    leaf_step: float
+    sums: tuple[int, ...]
+    # For each sum: how far left its leaves move to reach the total's scale, their error, and their real unit.
+    shifts: tuple[int, ...]
+    errors: Floats
+    leaf_steps: tuple[float, ...]
+
+    def runs(self, *limited: tuple[Ints, int]) -> list[slice]:
+        """Consecutive trees of one lot, in runs that keep each (tree sizes, limit) pair within its limit."""
+        starts = np.searchsorted(self.lots, np.arange(self.lots[-1] + 2)).tolist()
+        return [
+            slice(start + run.start, start + run.stop)
+            for start, stop in pairwise(starts)
+            for run in runs(*((sizes[start:stop], limit) for sizes, limit in limited))
+        ]
+
+    @cached_property
+    def node_values(self) -> Ints:
+        """What each node adds: a column for each sum if there are `rows`, and otherwise one, for its lot's sum."""
+        values = self.forest.value.astype(np.int64)
+        if not self.rows:
+            return values[:, None]
+        first_rows = np.cumsum([0, *map(len, self.rows)])
+        return np.asarray(np.concatenate(self.rows)[first_rows[self.lots[node_trees(self.forest)]] + values])
 
     @cached_property
     def grid(self) -> ThresholdGrid:
@@ -50,11 +75,22 @@ class Walk:
         forest = self.forest
         is_leaf = forest.feature == LEAF
         leaves = forest.value[is_leaf].astype(np.int64)
-        return "trees", split_numbers(forest), self.missing_left[~is_leaf], leaves, self.shift
+        lots = (self.lots, self.rows) if self.rows or self.lots.any() else ()
+        return "trees", split_numbers(forest), self.missing_left[~is_leaf], leaves, *self.shifts, *lots
 
     def run(self, x: Singles, words: Ints) -> Ints:
-        total = self.forest.evaluate(x.astype(np.float64)).astype(np.int64)
-        return shifted(total, self.shift)
+        sums = np.empty((len(x), len(self.sums)), np.int64)
+        lot_starts = np.searchsorted(self.lots, np.arange(len(self.sums)))
+        for block, reached in self.forest.walk(x.astype(np.float64)):
+            values = self.node_values[reached]
+            sums[block] = (
+                values.sum(axis=1) if self.rows else np.add.reduceat(values[..., 0], lot_starts, axis=1)
+            )
+        return shifted(sums, np.array(self.shifts))
+
+
+def value_bytes(values: Ints) -> int:
+    return max(1, -(-int(values.max()).bit_length() // 8))
 
 
 def split_numbers(forest: Forest) -> Numbers:

@@ -8,14 +8,14 @@ from typing import ClassVar
 import numpy as np
 from msgspec.structs import replace
 
-from hhv_codegen.arrays import Floats, Ints
+from hhv_codegen.arrays import Ints
 from hhv_codegen.fixed_point.constant_arrays import ConstantArray, runs
 from hhv_codegen.fixed_point.formulas import exact, real
 from hhv_codegen.integer.trees.base import Walk
 from hhv_codegen.integer.trees.branch_likelihood import visits
 from hhv_codegen.integer.trees.nested_ifs import nested_ifs
 from hhv_codegen.integer.trees.ranks import search_lines, threshold_tables
-from hhv_codegen.integer.trees.rearrange import leaf_counts, leaf_ranges, node_trees
+from hhv_codegen.integer.trees.rearrange import leaf_counts, node_trees
 from hhv_codegen.model.terms import LEAF
 
 # A compiler's time and memory grow faster than a function's length.
@@ -43,8 +43,17 @@ class Group:
 
     narrow: bool
     # The sum of each tree's usual leaf, which then needs no code. The others add their difference, and may wrap.
-    start: int
+    starts: list[int]
     lines: list[str]
+
+
+@dataclass(frozen=True)
+class Function:
+    """Trees of one lot, as many as compilers take easily, and the ranks that they read."""
+
+    lot: int
+    ranks: list[Rank]
+    groups: list[Group]
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,8 +82,10 @@ class Branches(Walk):
     @property
     def stack_bytes(self) -> int:
         # Ranks are kept, and passed on to the functions that sum the trees.
-        return 2 * sum(rank.bits // 8 for rank in self.ranks) + self.rank_array_bytes * (
-            not self.searches_in_code
+        return (
+            2 * sum(rank.bits // 8 for rank in self.ranks)
+            + self.rank_array_bytes * (not self.searches_in_code)
+            + 6 * len(self.sums) * bool(self.rows)
         )
 
     @property
@@ -83,7 +94,11 @@ class Branches(Walk):
         search = 26 * self.grid.counts.sum() + 20 * len(self.ranks) if self.searches_in_code else 250
         first_tests = np.column_stack([self.grid.axis, self.grid.index])[self.forest.roots]
         shared = len(first_tests) - len(np.unique(first_tests, axis=0))
-        return float(search + (8.6 + 3.5 * wide.mean()) * (len(wide) - shared))
+        # Beyond one addition for each leaf and one total.
+        further = 4.5 * max(int(np.count_nonzero(self._differences)) - len(wide), 0) + 60 * (
+            len(self.sums) - 1
+        )
+        return float(search + (8.6 + 3.5 * wide.mean()) * (len(wide) - shared) + further)
 
     def search(self, axis: int) -> Iterator[str]:
         rank, last = self.ranks[axis], len(self.grid.thresholds[axis])
@@ -95,25 +110,27 @@ class Branches(Walk):
         return search_lines(self.grid.thresholds[axis], found)
 
     @cached_property
-    def functions(self) -> list[tuple[list[Rank], list[Group]]]:
-        """The trees in pieces of a size that compilers take easily, each with the ranks that it reads."""
+    def functions(self) -> list[Function]:
         forest, grid = self.forest, self.grid
         # Trees that start with the same test come together, so that they can share it.
-        order = np.lexsort((grid.index[forest.roots], grid.axis[forest.roots]))
-        spans, trees = leaf_ranges(forest)[1], node_trees(forest)
-        pieces = [order[run] for run in runs((leaf_counts(forest)[order], _LEAVES_IN_FUNCTION))]
+        order = np.lexsort((grid.index[forest.roots], grid.axis[forest.roots], self.lots))
+        spans, trees = self._spans, node_trees(forest)
+        pieces = [order[run] for run in self.runs((leaf_counts(forest)[order], _LEAVES_IN_FUNCTION))]
         grouped = [[piece[run] for run in runs((spans[piece], _GROUP_LIMIT))] for piece in pieces]
         lines = self._lines([forest.roots[group].tolist() for groups in grouped for group in groups])
         functions = []
         for piece, members in zip(pieces, grouped, strict=True):
             groups = [
                 Group(
-                    int(spans[group].sum()) <= _GROUP_LIMIT, int(self._usual_leaves[group].sum()), next(lines)
+                    int(spans[group].sum()) <= _GROUP_LIMIT,
+                    self._usual_leaves[group].sum(axis=0).tolist(),
+                    next(lines),
                 )
                 for group in members
             ]
             used = set(grid.axis[np.isin(trees, piece)].tolist())
-            functions.append(([rank for axis, rank in enumerate(self.ranks) if axis in used], groups))
+            ranks = [rank for axis, rank in enumerate(self.ranks) if axis in used]
+            functions.append(Function(int(self.lots[piece[0]]), ranks, groups))
         return functions
 
     @cached_property
@@ -121,10 +138,25 @@ class Branches(Walk):
         return visits(self.forest, self.grid)
 
     @cached_property
-    def _usual_leaves(self) -> Floats:
+    def _spans(self) -> Ints:
+        return np.maximum.reduceat(self.node_values.max(axis=1), self.forest.roots)
+
+    @cached_property
+    def _usual_leaves(self) -> Ints:
         forest = self.forest
         busiest_first = np.lexsort((-self._visits, forest.feature != LEAF, node_trees(forest)))
-        return forest.value[busiest_first[forest.roots]]
+        return self.node_values[busiest_first[forest.roots]]
+
+    @cached_property
+    def _differences(self) -> Ints:
+        differences = self.node_values - self._usual_leaves[node_trees(self.forest)]
+        return np.asarray(differences * (self.forest.feature == LEAF)[:, None])
+
+    def columns(self, lot: int) -> list[tuple[str, str, float]]:
+        """For each sum that the lot adds to: its C variable, that of its group, and its leaves' real unit."""
+        if self.rows:
+            return [(f"sums[{k}]", f"group{k}", step) for k, step in enumerate(self.leaf_steps)]
+        return [("sum", "group", self.leaf_steps[lot])]
 
     def _lines(self, groups: list[list[int]]) -> Iterator[list[str]]:
         """The code of each group of roots. The likelier side comes first, since a branch not taken is the quicker."""
@@ -134,9 +166,10 @@ class Branches(Walk):
         axes, indexes, swapped = self.grid.axis.tolist(), self.grid.index.tolist(), swap.tolist()
         missing_left, wide = (
             self.missing_left.tolist(),
-            (leaf_ranges(forest)[1] > _GROUP_LIMIT)[trees].tolist(),
+            (self._spans > _GROUP_LIMIT)[trees].tolist(),
         )
-        values = (forest.value - self._usual_leaves[trees]).astype(np.int64).tolist()
+        values, lots = self._differences.tolist(), self.lots[trees].tolist()
+        columns = [self.columns(lot) for lot in range(lots[-1] + 1)]
         thresholds = [list(map(exact, on_axis)) for on_axis in self.grid.thresholds]
 
         def goes_first(node: int) -> str:
@@ -148,11 +181,13 @@ class Branches(Walk):
             return f"{cast}rank{rank.input} {test} {indexes[node]} /* x[{rank.input}] {test} {threshold}{missing} */"
 
         def add(leaves: list[int]) -> str:
-            value, total = sum(values[leaf] for leaf in leaves), "sum" if wide[leaves[0]] else "group"
-            return (
-                f"{total} {'-' if value < 0 else '+'}= {abs(value)}u; /* {real(value * self.leaf_step)} */"
+            amounts = map(sum, zip(*(values[leaf] for leaf in leaves), strict=True))
+            statements = [
+                f"{total if wide[leaves[0]] else group} {'-' if value < 0 else '+'}= {abs(value)}u; /* {real(value * step)} */"
+                for value, (total, group, step) in zip(amounts, columns[lots[leaves[0]]], strict=True)
                 if value
-                else ";"
-            )
+            ]
+            return " ".join(statements) or ";"
 
-        return nested_ifs(replace(forest, left=left, right=right), groups, goes_first, add, "SETTLE(group);")
+        settle = " ".join(f"SETTLE({group});" for _, group, _ in columns[0])
+        return nested_ifs(replace(forest, left=left, right=right), groups, goes_first, add, settle)

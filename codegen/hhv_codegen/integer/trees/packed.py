@@ -13,8 +13,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from hhv_codegen.arrays import Ints
-from hhv_codegen.fixed_point.constant_arrays import MAX_TABLE_BYTES, ConstantArray, pack_bits, runs, table
-from hhv_codegen.integer.trees.base import Walk
+from hhv_codegen.fixed_point.constant_arrays import MAX_TABLE_BYTES, ConstantArray, pack_bits, table
+from hhv_codegen.fixed_point.formulas import real
+from hhv_codegen.integer.trees.base import Walk, value_bytes
 from hhv_codegen.integer.trees.ranks import threshold_tables
 from hhv_codegen.integer.trees.rearrange import (
     first_leaves,
@@ -63,6 +64,7 @@ class Bank(NamedTuple):
 
     tables: list[ConstantArray]
     leaf_bits: int
+    lot: int
 
 
 def widest_first(forest: Forest) -> Forest:
@@ -75,7 +77,7 @@ def _leaf_bits(forest: Forest) -> Ints:
 
 @dataclass(frozen=True, eq=False)
 class _Packed(Walk):
-    """The forest is sorted by `widest_first`."""
+    """Each lot is sorted by `widest_first`."""
 
     @property
     def pages(self) -> Pages:
@@ -92,6 +94,7 @@ class _Packed(Walk):
     @cached_property
     def tables(self) -> list[ConstantArray]:
         tables = [*self.thresholds, *(item for bank in self.banks for item in bank.tables)]
+        tables += map(self._row_table, range(len(self.rows)))
         if not self.pages.direct:
             tables.append(
                 table("page_counts", "How many pages each input has.", self.pages.counts, "uint16_t", 2)
@@ -100,11 +103,34 @@ class _Packed(Walk):
 
     @property
     def stack_bytes(self) -> int:
-        return self.rank_array_bytes + self.pages.total * (not self.pages.direct)
+        return (
+            self.rank_array_bytes
+            + self.pages.total * (not self.pages.direct)
+            + 4 * len(self.sums) * bool(self.rows)
+        )
+
+    @property
+    def value_bytes(self) -> int:
+        return max(map(value_bytes, self.rows))
+
+    @property
+    def _adding_code_bytes(self) -> int:
+        return 45 * (len(self.sums) - 1) + 100 * bool(self.rows)
+
+    def _row_table(self, lot: int) -> ConstantArray:
+        rows, size = self.rows[lot], self.value_bytes
+        notes = (", ".join(map(real, row)) for row in rows * self.leaf_steps)
+        purpose = f"For each kind of leaf: what it adds to each sum, in {size} bytes, the lowest first."
+        return table(
+            f"leaf_rows{lot}",
+            purpose,
+            pack_bits(rows.ravel(), 8 * size).reshape(len(rows), -1),
+            row_notes=notes,
+        )
 
     @property
     def widest_field(self) -> int:
-        return int(_leaf_bits(self.forest)[0])
+        return int(_leaf_bits(self.forest).max())
 
     @property
     def window_bytes(self) -> int:
@@ -246,9 +272,10 @@ class Nodes(_Packed):
                     self._leaves(n, trees),
                 ],
                 int(_leaf_bits(forest)[trees.start]),
+                int(self.lots[trees.start]),
             )
             for n, trees in enumerate(
-                runs((tree_bytes, MAX_TABLE_BYTES), (self._leaf_stream_bits, leaf_limit))
+                self.runs((tree_bytes, MAX_TABLE_BYTES), (self._leaf_stream_bits, leaf_limit))
             )
         ]
 
@@ -256,6 +283,7 @@ class Nodes(_Packed):
     def code_bytes(self) -> float:
         return (
             560
+            + self._adding_code_bytes
             + 30 * len(self.banks)
             + _PAGE_CODE_BYTES * (not self.pages.direct)
             + _ESCAPE_CODE_BYTES * self.format.escapes
@@ -291,7 +319,7 @@ class Bits(_Packed):
         page, index = self._places()
         tests, shape = page << self.pages.index_bits | index, is_split.astype(np.int64)[:, None]
         limit = 8 * MAX_TABLE_BYTES
-        pieces = runs(
+        pieces = self.runs(
             (leaf_counts(self.forest) * max(self.test_bits, 2), limit), (self._leaf_stream_bits, limit)
         )
         purpose = "A bit for each node in preorder, set for a split. A tree of one leaf narrows the leaves by a bit."
@@ -305,9 +333,11 @@ class Bits(_Packed):
                 ),
                 self._leaves(n, trees),
             ]
-            banks.append(Bank(tables, int(_leaf_bits(self.forest)[trees.start])))
+            banks.append(Bank(tables, int(_leaf_bits(self.forest)[trees.start]), int(self.lots[trees.start])))
         return banks
 
     @property
     def code_bytes(self) -> float:
-        return 750 + 40 * len(self.banks) + _PAGE_CODE_BYTES * (not self.pages.direct)
+        return (
+            750 + self._adding_code_bytes + 40 * len(self.banks) + _PAGE_CODE_BYTES * (not self.pages.direct)
+        )

@@ -87,15 +87,15 @@ def merged(forest: Forest) -> Forest:
     )
 
 
-def with_small_trees(forest: Forest) -> Forest:
+def with_small_trees(forest: Forest, max_leaves: int = MAX_LEAVES) -> Forest:
     """Each tree of too many leaves as several, each of which keeps a run of the leaves and is zero elsewhere."""
-    large = leaf_counts(forest) > MAX_LEAVES
+    large = leaf_counts(forest) > max_leaves
     if not large.any():
         return forest
     pieces = [replace(forest, roots=forest.roots[~large])]
     for root in forest.roots[large]:
         tree = in_preorder(replace(forest, intercept=0.0, roots=np.array([root])))
-        run = (np.cumsum(tree.feature == LEAF) - 1) // MAX_LEAVES
+        run = (np.cumsum(tree.feature == LEAF) - 1) // max_leaves
         pieces += [merged(replace(tree, value=tree.value * (run == n))) for n in range(run[-1] + 1)]
     return in_preorder(joined(pieces))
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from hhv_codegen.arrays import Floats
 from hhv_codegen.fixed_point.words import FLOAT64_SLACK
 from hhv_codegen.integer.trees.branch_likelihood import drawn_cells
-from hhv_codegen.integer.trees.rearrange import first_leaves, leaf_counts, leaf_ranges, merged, node_trees
+from hhv_codegen.integer.trees.rearrange import first_leaves, leaf_counts, leaf_ranges, node_trees
 from hhv_codegen.integer.trees.threshold_grid import grid_of
 from hhv_codegen.integer.trees.tight_bound import MAX_AXES, Prover
 from hhv_codegen.model.terms import LEAF, Forest
@@ -120,7 +120,7 @@ class _Rounding:
         return self._by_node(self._leaf_errors)
 
     def result(self, centre: float, error: float) -> IntegerLeaves:
-        integers = merged(replace(self.forest, intercept=0.0, value=self._by_node(self._integers)))
+        integers = replace(self.forest, intercept=0.0, value=self._by_node(self._integers))
         return IntegerLeaves(integers, self.scale, self._base + centre / 2.0**self.scale, error)
 
     def _by_node(self, leaf_values: Floats) -> Floats:

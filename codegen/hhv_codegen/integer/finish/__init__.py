@@ -1,0 +1,1 @@
+"""What a program makes of its totals: outputs through a link, a class, or the ends of an interval."""
