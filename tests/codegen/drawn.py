@@ -179,7 +179,7 @@ def draw_rows(model, count, seed=0):
             finite = np.append(thresholds[np.abs(thresholds) < FLOAT32_MAX], item.trained or 0)
             span = finite.min() - np.ptp(finite) / 4, finite.max() + np.ptp(finite) / 4
         rows[:, j] = random.uniform(*span, count)
-        edges = with_neighbours([*item.accepted, *(item.trained or ())])
+        edges = with_neighbours([*item.accepted, *(item.trained or ()), *(item.missing or ())])
         rarely = 0.3 / len(model.inputs)
         for values, chance in [
             (with_neighbours(thresholds), 0.5),

@@ -13,6 +13,7 @@ from tests.codegen.contract_checks import (
     SANITIZERS,
     STRICT_C,
     WARNINGS,
+    assert_clean_in_clang,
     assert_twins_bits,
     assert_within_bound,
     errors_of,
@@ -98,6 +99,13 @@ def test_it_is_clean_cpp_and_needs_no_floating_point_library(layout, target):
     language = STRICT_C if target == "xtensa" else ("-xc++", "-std=c++11", *WARNINGS)
     needed = compile_only(Function(files, ""), target, ("-Os", *language))
     assert not [name for name in needed if "sf" in name or not any(word in name for word in INTEGER_HELPERS)]
+
+
+@every_kind
+def test_clang_takes_both_layouts_without_a_warning(kind):
+    assert_clean_in_clang(
+        *(compiled_for(kind, seed, layout) for seed in range(3 * SEEDS) for layout in LAYOUTS)
+    )
 
 
 @every_kind

@@ -69,7 +69,7 @@ void hhv_print_hex(const void *bytes, uint8_t count)
 void hhv_print_status(int8_t status)
 {
     hhv_text label = HHV_TEXT(HHV_STATUS_LABELS);
-    for (int8_t code = HHV_OUTSIDE_TRAINING; code > status && code > HHV_NO_RESULT; code--) {
+    for (int8_t code = HHV_TOO_CLOSE; code > status && code > HHV_NO_RESULT; code--) {
         while (hhv_flash_byte(label++) != '\0') {
         }
     }

@@ -12,8 +12,12 @@ from sklearn.tree import DecisionTreeRegressor
 from xgboost import XGBRegressor
 
 from hhv_codegen.c.m2cgen_backend import plain_function
+from hhv_codegen.compiler.choose_layout import Options, compile_model
 from hhv_codegen.errors import UnsupportedModelError
 from hhv_codegen.importers import import_model
+from tests.codegen.contract_checks import STRICT_C, function_of
+from tests.codegen.drawn import draw_rows
+from tests.codegen.drawn_outputs import draw_wide_model
 from tests.codegen.importers.samples import beside_thresholds, table, with_gaps
 from tests.support import require
 from tests.support.processors import Function, run
@@ -25,10 +29,14 @@ ESTIMATORS = {
     "forest": make_pipeline(StandardScaler(), RandomForestRegressor(3, max_depth=6, random_state=0)),
     "linear": Ridge(),
     "polynomial": make_pipeline(StandardScaler(), PolynomialFeatures(2), Ridge()),
+    "network": make_pipeline(
+        StandardScaler(), MLPRegressor(hidden_layer_sizes=(4, 3), activation="logistic", max_iter=5)
+    ),
     "svr": make_pipeline(StandardScaler(), SVR(epsilon=3)),
 }
 
 
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize("target", ["host", "atmega2560"])
 @pytest.mark.parametrize("kind", ESTIMATORS)
 def test_it_predicts_as_the_library_does(kind, target):
@@ -44,11 +52,21 @@ def test_it_predicts_as_the_library_does(kind, target):
     np.testing.assert_allclose(result.value, estimator.predict(rows), rtol=0, atol=1e-4)
 
 
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("seed", range(3))
+def test_it_fills_inputs_and_computes_an_interval_that_varies(seed):
+    model = draw_wide_model("interval", seed)
+    rows = draw_rows(model, 300)
+    compiled = compile_model(model, "m", Options(backend="m2cgen"))
+    result = run(function_of(compiled, with_interval=True), rows, "host", ("-O1", *STRICT_C))
+    np.testing.assert_array_equal(result.status, model.status(rows))
+    expected = model.predict(rows) + model.half_width(rows)
+    np.testing.assert_allclose(result.high, expected, rtol=1e-6, atol=model.tolerance)
+
+
 def test_what_m2cgen_lacks_is_refused():
-    x, y = table()
-    with pytest.raises(UnsupportedModelError, match="neural network"):
-        plain_function(import_model(MLPRegressor(max_iter=2).fit(x, y), x), "score")
+    for kind, name in (("exp", "the exp link"), ("outputs", "several outputs"), ("votes", "a classifier")):
+        with pytest.raises(UnsupportedModelError, match=name):
+            plain_function(draw_wide_model(kind, 0), "score")
     comb = DecisionTreeRegressor().fit(np.eye(150), np.arange(150))
     with pytest.raises(UnsupportedModelError, match="depth 149"):
         plain_function(import_model(comb), "score")

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from hhv_codegen.c.jinja_environment import environment
+from hhv_codegen.c.seal import sealed
 from hhv_codegen.compiler import recipe
 from hhv_codegen.compiler.choose_layout import Options, compile_model
 from hhv_codegen.compiler.probe_vectors import probe_vectors
@@ -61,7 +62,7 @@ def test_renaming_a_macro_changes_no_id(backend, monkeypatch):
     }
     monkeypatch.setattr(templates, "loader", jinja2.DictLoader(renamed))
     after = compile_model(model, "m", options)
-    assert "OPAQUE" in source and after.source == source.replace("OPAQUE", "HIDDEN")
+    assert "OPAQUE" in source and after.source == sealed(source.replace("OPAQUE", "HIDDEN"))
     assert after.program_id == program_id
 
 

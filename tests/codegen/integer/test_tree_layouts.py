@@ -7,30 +7,22 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from hhv_codegen.boards import find_board
-from hhv_codegen.c.emit import Code
-from hhv_codegen.compiler.compiled import Compiled
 from hhv_codegen.importers.imported_terms import ImportedTerms
 from hhv_codegen.importers.join_trees import forest_of
 from hhv_codegen.importers.to_model import model_of
 from hhv_codegen.integer.layouts import LAYOUTS
-from hhv_codegen.integer.lower import lower
 from tests.codegen.contract_checks import (
     SANITIZERS,
     STRICT_C,
     assert_twins_bits,
     assert_within_bound,
     errors_of,
+    in_layout,
 )
 from tests.codegen.drawn import draw_model, tree
 
 SEEDS = int(os.environ.get("HHV_SEEDS", "1"))
 STEPS = 6
-
-
-def in_layout(model, layout, tolerance):
-    program = lower(model, LAYOUTS[layout], tolerance)
-    return Compiled("trees", Code(model, program), find_board("mega"), program.max_error, layout, False)
 
 
 def forest_and_cells(seed):

@@ -4,9 +4,12 @@
 
 #include PORT
 
-#if WITH_INTERVAL
+#if CLASSIFIES
+int FUNCTION(const float *x, int *label);
+#define CALL(x, out) FUNCTION(x, &label)
+#elif WITH_INTERVAL
 int FUNCTION(const float *x, float *value, float *low, float *high);
-#define CALL(x, out) FUNCTION(x, &out[0], &out[1], &out[2])
+#define CALL(x, out) FUNCTION(x, &out[0], &out[OUTPUT_COUNT], &out[2 * OUTPUT_COUNT])
 #else
 int FUNCTION(const float *x, float *value);
 #define CALL(x, out) FUNCTION(x, &out[0])
@@ -14,7 +17,8 @@ int FUNCTION(const float *x, float *value);
 
 struct answer {
     int32_t status;
-    float out[3];
+    int32_t label;
+    float out[3 * OUTPUT_COUNT];
     uint32_t ticks;
     uint32_t clock_overhead;
 };
@@ -28,15 +32,16 @@ int main(void)
     port_open(&port);
     while (port_read(&port, x, sizeof x)) {
         uint32_t start;
-        int status;
+        int status, label = 0;
 
-        answer.out[0] = answer.out[1] = answer.out[2] = 0;
+        for (int k = 0; k < 3 * OUTPUT_COUNT; k++) ((volatile float *)answer.out)[k] = 0;
         start = port_clock();
         answer.clock_overhead = port_clock() - start;
         start = port_clock();
         status = CALL(x, answer.out);
         answer.ticks = port_clock() - start;
         answer.status = status;
+        answer.label = label;
         port_write(&port, &answer, sizeof answer);
     }
     port_close(&port);

@@ -18,18 +18,22 @@ from hhv_codegen.errors import ToolError
 from tests.support.processors.processors import HERE, PROCESSORS, Processor
 
 _SECTIONS = "-ffunction-sections", "-fdata-sections"
-_ANSWER = np.dtype([("status", "<i4"), ("out", "<f4", 3), ("ticks", "<u4"), ("clock_overhead", "<u4")])
 _TIMEOUT_SECONDS = 3600
 
 
 @dataclass(frozen=True)
 class Function:
-    """C that defines `int symbol(const float *x, float *value)`, and `float *low, float *high` if asked."""
+    """C that defines `int symbol(const float *x, float *value)`, and `float *low, float *high` if asked.
+
+    One that `classifies` takes `int *label` in place of `value`.
+    """
 
     files: Mapping[str, str]
     symbol: str
     with_interval: bool = False
     flags: tuple[str, ...] = ()
+    output_count: int = 1
+    classifies: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,7 @@ class Run:
     value: Singles
     low: Singles
     high: Singles
+    label: Ints
     # For each row, in the target's unit: from setting up the arguments to the return.
     cost: Ints
     # What the image grows by for having the function, library routines and initialised data included.
@@ -96,10 +101,10 @@ def _link(target: Processor, inputs: Sequence[str | Path], folder: Path) -> tupl
 
 
 @functools.cache
-def _driver(target: Processor, symbol: str, input_count: int, with_interval: bool) -> tuple[Path, int, int]:
+def _driver(target: Processor, symbol: str, **counts: int) -> tuple[Path, int, int]:
     """The driver's object file, and the flash and RAM of an image that has nothing else."""
     folder = Path(tempfile.mkdtemp(dir=_lasting_folder().name))
-    defines = f"-DFUNCTION={symbol}", f"-DINPUT_COUNT={input_count}", f"-DWITH_INTERVAL={with_interval:d}"
+    defines = f"-DFUNCTION={symbol}", *(f"-D{name.upper()}={count:d}" for name, count in counts.items())
     options = *target.flags, "-Os", *defines, f'-DPORT="{target.port}"'
     _call([f"{target.prefix}gcc", *options, "-c", HERE / "driver.c"], folder)
     return folder / "driver.o", *_link(target, ["driver.o", f"-Wl,--defsym={symbol}=main"], folder)
@@ -129,7 +134,14 @@ def run(
     """`flags` go to the compiler and the linker. A fault, a sanitizer's report or a failed build raises."""
     target = PROCESSORS[target_name]
     x = np.atleast_2d(np.asarray(rows, "<f4"))
-    driver, bare_flash, bare_ram = _driver(target, function.symbol, x.shape[1], function.with_interval)
+    driver, bare_flash, bare_ram = _driver(
+        target,
+        function.symbol,
+        input_count=x.shape[1],
+        output_count=function.output_count,
+        with_interval=function.with_interval,
+        classifies=function.classifies,
+    )
     with _folder_with(function.files) as folder:
         flash, ram = _link(target, [*flags, driver, *_compile(function, target, flags, folder)], folder)
         x.tofile(folder / "rows.bin")
@@ -140,14 +152,29 @@ def run(
             _call([_avr_simulator(), target.name, "image"], folder)
         else:
             _call([*target.emulator, folder / "program.elf"], folder)
-        answers = np.fromfile(folder / "answers.bin", _ANSWER)
+        shape = (3, function.output_count) if function.output_count > 1 else (3,)
+        fields = [
+            ("status", "<i4"),
+            ("label", "<i4"),
+            ("out", "<f4", shape),
+            ("ticks", "<u4"),
+            ("clock_overhead", "<u4"),
+        ]
+        answers = np.fromfile(folder / "answers.bin", np.dtype(fields))
         if len(answers) != len(x):
             raise ToolError(f"{target.title} answered {len(answers)} of {len(x)} rows.")
         ticks = answers["ticks"].astype(np.int64) - answers["clock_overhead"]
-        value, low, high = np.ascontiguousarray(answers["out"].T)
+        value, low, high = np.ascontiguousarray(answers["out"].swapaxes(0, 1))
         cost = np.rint(ticks / target.ticks_per_unit).astype(np.int64)
         result = Run(
-            answers["status"].astype(np.int64), value, low, high, cost, flash - bare_flash, ram - bare_ram
+            answers["status"].astype(np.int64),
+            value,
+            low,
+            high,
+            answers["label"].astype(np.int64),
+            cost,
+            flash - bare_flash,
+            ram - bare_ram,
         )
         if not target.is_avr:
             return result

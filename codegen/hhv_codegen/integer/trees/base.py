@@ -7,10 +7,10 @@ from itertools import pairwise
 import numpy as np
 
 from hhv_codegen.arrays import Bools, Floats, Ints, Singles
+from hhv_codegen.fixed_point.constant_arrays import runs
 from hhv_codegen.fixed_point.float_bits import order_keys
 from hhv_codegen.fixed_point.numbers import Numbers
 from hhv_codegen.fixed_point.words import shifted
-from hhv_codegen.fixed_point.constant_arrays import runs
 from hhv_codegen.integer.trees.ranks import input_index_bytes
 from hhv_codegen.integer.trees.rearrange import node_trees
 from hhv_codegen.integer.trees.threshold_grid import ThresholdGrid, grid_of

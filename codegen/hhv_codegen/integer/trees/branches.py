@@ -183,7 +183,8 @@ class Branches(Walk):
         def add(leaves: list[int]) -> str:
             amounts = map(sum, zip(*(values[leaf] for leaf in leaves), strict=True))
             statements = [
-                f"{total if wide[leaves[0]] else group} {'-' if value < 0 else '+'}= {abs(value)}u; /* {real(value * step)} */"
+                f"{total if wide[leaves[0]] else group} {'-' if value < 0 else '+'}= {abs(value)}u; "
+                f"/* {real(value * step)} */"
                 for value, (total, group, step) in zip(amounts, columns[lots[leaves[0]]], strict=True)
                 if value
             ]

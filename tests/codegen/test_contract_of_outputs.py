@@ -1,0 +1,114 @@
+"""The numeric contract for links, several outputs, classes, fills and intervals. HHV_SEEDS draws more."""
+
+import functools
+import os
+
+import numpy as np
+import pytest
+
+from hhv_codegen.compiler.recipe import twin_for
+from hhv_codegen.integer.finish.link import POWERS
+from hhv_codegen.model.status import Status
+from tests.codegen.contract_checks import (
+    SANITIZERS,
+    STRICT_C,
+    assert_clean_in_clang,
+    assert_twins_bits,
+    assert_within_bound,
+    errors_of,
+    files_of,
+    in_layout,
+)
+from tests.codegen.drawn import draw_rows
+from tests.codegen.drawn_outputs import WIDE_KINDS, draw_wide_model
+from tests.support.processors import RUNNABLE, Function, run
+
+SEEDS = int(os.environ.get("HHV_SEEDS", "1"))
+LEVELS = "-Os", "-O2", "-O0", "-O3", "-O1"
+LAYOUTS = "speed", "size", "mixed", "dense"
+
+every_kind = pytest.mark.parametrize("kind", WIDE_KINDS)
+
+
+@functools.cache
+def compiled_for(kind, seed, layout):
+    model = draw_wide_model(kind, seed)
+    return in_layout(
+        model, layout, float(f"{model.tolerance * [1, 1, 100, 1, 7][seed % 5]:.3g}"), self_test=True
+    )
+
+
+@every_kind
+@pytest.mark.parametrize("seed", range(6 * SEEDS))
+def test_outputs_classes_and_ends_are_within_their_bounds(kind, seed):
+    compiled = compiled_for(kind, seed, LAYOUTS[seed % 2])
+    model, twin = compiled.model, compiled.twin
+    rows = np.vstack([assert_within_bound(compiled, 3000), draw_rows(model, 3000, seed=2)])
+    rows = rows[model.status(rows) >= Status.OK]
+    assert len(rows) > 1000
+    if model.classes:
+        status, label = twin.classify(rows)
+        sure = status != Status.TOO_CLOSE
+        np.testing.assert_array_equal(label[sure], np.array(model.classes.codes)[model.classify(rows)][sure])
+        np.testing.assert_array_equal(status[sure], model.status(rows)[sure])
+        assert sure.mean() > 0.5
+    if model.interval:
+        answers, reference, half_width = twin.run(rows), model.reference(rows), model.half_width(rows)
+        assert np.abs(answers.low - (reference - half_width)).max() <= twin.half_width.max_error
+        assert np.abs(answers.high - (reference + half_width)).max() <= twin.half_width.max_error
+        width = answers.high.astype(float) - answers.low
+        assert (width >= 2 * half_width - 2 * np.spacing(np.maximum(-answers.low, answers.high))).all()
+
+
+@every_kind
+@pytest.mark.parametrize("target", RUNNABLE)
+@pytest.mark.parametrize("turn", range(SEEDS))
+def test_every_processor_gives_the_same_bits(kind, target, turn):
+    """Seeds, layouts and optimisation levels rotate, so that each processor meets them all."""
+    place = turn + list(WIDE_KINDS).index(kind) + RUNNABLE.index(target)
+    # Tables keep the largest models within an Uno.
+    layout, level = ("size", "-Os") if target == "atmega328p" else (LAYOUTS[place % 4], LEVELS[place % 5])
+    compiled = compiled_for(kind, 6 * turn + place % 6, layout)
+    flags = level, *STRICT_C, *SANITIZERS * (target == "host")
+    rows = assert_within_bound(compiled, 1000)[:: 3 if "atmega" in target else 1]
+    assert_twins_bits(compiled, rows, target, *flags, with_interval=kind == "interval" or place % 3 == 0)
+
+
+@every_kind
+def test_clang_takes_every_layout_without_a_warning(kind):
+    assert_clean_in_clang(*(compiled_for(kind, seed, layout) for seed, layout in enumerate(LAYOUTS)))
+
+
+@every_kind
+def test_the_self_test_passes_and_the_recipe_gives_the_program(kind):
+    compiled = compiled_for(kind, 1, "size")
+    call = '#include "drawn.h"\nint call(const float *x, float *out) { return drawn_self_test(); }'
+    assert run(Function({**files_of(compiled), "call.c": call}, "call"), [[0]], "host").status.tolist() == [0]
+    assert twin_for(compiled.model, compiled.recipe, compiled.program_id).id == compiled.program_id
+
+
+@every_kind
+def test_the_bounds_are_within_reach_of_the_errors(kind):
+    shares = []
+    for seed in range(6):
+        compiled = compiled_for(kind, seed, LAYOUTS[seed % 2])
+        rows = draw_rows(compiled.model, 3000)
+        shares.append(
+            np.nanmax(errors_of(compiled, rows) / compiled.twin.bounds(compiled.model.reference(rows)))
+        )
+    assert max(shares) > 0.1
+
+
+@pytest.mark.parametrize("power", POWERS)
+def test_each_power_of_two_is_within_its_error(power):
+    fractions = np.append(np.arange(0, 1 << 32, 40_503), (1 << 32) - 1)
+    found = np.abs(power.run(fractions) / 2.0 ** (30 + fractions / 2**32) - 1).max()
+    assert power.error / 10 < found <= power.error
+
+
+def test_by_default_the_smallest_output_of_an_exp_link_keeps_its_digits():
+    compiled = compiled_for("exp", 0, "speed")
+    rows = draw_rows(compiled.model, 3000)
+    reference = compiled.model.predict(rows)
+    assert np.nanmax(reference) > 10 * np.nanmin(reference)
+    assert np.nanmax(np.abs(compiled.twin.run(rows).value / reference - 1)) < 1 / 5000
