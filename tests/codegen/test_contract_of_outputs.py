@@ -2,13 +2,19 @@
 
 import functools
 import os
+import re
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
+from hhv_codegen.compiler.choose_layout import compile_model
 from hhv_codegen.compiler.recipe import twin_for
+from hhv_codegen.integer.default_tolerance import with_default_tolerance
 from hhv_codegen.integer.finish.link import POWERS
+from hhv_codegen.model.model import Input
 from hhv_codegen.model.status import Status
+from hhv_codegen.model.terms import Linear
 from tests.codegen.contract_checks import (
     SANITIZERS,
     STRICT_C,
@@ -107,8 +113,13 @@ def test_each_power_of_two_is_within_its_error(power):
 
 
 def test_by_default_the_smallest_output_of_an_exp_link_keeps_its_digits():
-    compiled = compiled_for("exp", 0, "speed")
-    rows = draw_rows(compiled.model, 3000)
-    reference = compiled.model.predict(rows)
-    assert np.nanmax(reference) > 10 * np.nanmin(reference)
-    assert np.nanmax(np.abs(compiled.twin.run(rows).value / reference - 1)) < 1 / 5000
+    model = replace(
+        draw_wide_model("exp", 0),
+        inputs=(Input(name="x", accepted=(-1.0, 1.0)),),
+        terms=(Linear(intercept=2.0, weights=np.array([12.0])),),
+    )
+    rows = np.linspace(-1, 1, 3000, dtype=np.float32)[:, None]
+    compiled = compile_model(with_default_tolerance(model, rows, None), "m")
+    stated = float(re.search(r"M_MAX_RELATIVE_ERROR (\S+)f", compiled.header)[1])
+    errors = np.abs(compiled.twin.run(rows).value / np.exp(2 + 12 * rows[:, 0].astype(float)) - 1)
+    assert errors.max() <= stated <= 1 / 5000

@@ -94,11 +94,16 @@ class Program:
         return self.guard.sums is not None or bool(self.interval_parts) or (bool(users) and not lone)
 
     @property
+    def ends_scale(self) -> int:
+        """That of the interval's ends, which may need more room than the answer."""
+        return self.scales[0] - (self.half_width.answer_shift if self.half_width else 0)
+
+    @property
     def float_scale(self) -> int | None:
         """The scale of every integer that becomes a float, if they have the same."""
         if self.link:
             return self.link.float_scale
-        scales = {*self.scales, *([self.half_width.scale] if self.half_width else [])}
+        scales = {*self.scales, self.ends_scale}
         return scales.pop() if len(scales) == 1 else None
 
     @np.errstate(all="ignore")  # NaN and subnormals are inputs like any other
@@ -107,7 +112,7 @@ class Program:
         value, low, high = np.full((3, len(status), self.model.output_count), np.nan, np.float32)
         value[usable] = self.link.run(totals) if self.link else to_float(totals, np.array(self.scales))
         if self.half_width:
-            low[usable], high[usable] = self.half_width.ends(rows, words, totals)
+            low[usable], high[usable] = self.half_width.ends(rows, words, totals, self.ends_scale)
         return Answers(status, *(item if self.model.outputs else item[:, 0] for item in (value, low, high)))
 
     @np.errstate(all="ignore")

@@ -48,20 +48,21 @@ def lower_decision(model: Model, errors: Floats, scale: int, per_unit: float) ->
     """`errors` are those of the totals, which stand for `per_unit` times the model's sums."""
     if model.classes is None:
         return None
-    largest = np.abs(model.guard.limits[:, :2]).max(axis=1).astype(np.float64)
+    low, high = model.guard.limits[:, :2].T.astype(np.float64)
     in_library = np.full(len(errors), _SAME_PROBABILITY * (model.link.function != "identity"))
     for term in model.terms:
-        in_library[term.sum] += _FLOAT32_UNIT * _float32_roundings(term, largest)
+        in_library[term.sum] += _FLOAT32_UNIT * _float32_roundings(term, low, high)
     doubts = np.sort(errors + per_unit * in_library)
     doubt = float(doubts[-1] if model.classes.votes else doubts[-2:].sum())
     return Decision(model.classes, math.ceil(min(math.ldexp(doubt, scale), 2**31 - 2)))
 
 
-def _float32_roundings(term: Term, largest: Floats) -> float:
+def _float32_roundings(term: Term, low: Floats, high: Floats) -> float:
     """A first-order limit on what a library loses by computing the term in float32, in units of one rounding.
 
     A sum of n values loses at most n roundings of the sum of their sizes. Three more allow for a scaler.
     """
+    largest = np.maximum(-low, high)
     steps, constant = len(largest) + 3, abs(term.intercept)
     match term:
         case Linear():
@@ -72,10 +73,13 @@ def _float32_roundings(term: Term, largest: Floats) -> float:
                 if isinstance(term, Polynomial)
                 else (np.abs(term.signs), term.knots)
             )
-            sizes = np.prod((largest + np.abs(centres)) ** powers, axis=-1) if len(powers) else np.zeros(0)
-            return float(
-                (len(sizes) + 4 * powers.max(initial=0) + steps) * (constant + sizes @ np.abs(term.weights))
-            )
+            if not len(powers):
+                return constant
+            factors = np.maximum(np.abs(low - centres), np.abs(high - centres)).clip(1e-200)
+            sizes = np.abs(term.weights) * np.prod(factors**powers, axis=1)
+            # A factor is a difference, which keeps the roundings of the input's own size.
+            lost = (powers * (1 + 3 * (largest + np.abs(centres)) / factors)).sum(axis=1, where=powers > 0)
+            return float(sizes @ lost + (len(sizes) + 3) * (constant + sizes.sum()))
         case KernelSum():
             # libsvm sums in float64, so only the scaling of its inputs counts.
             moved = 3 * np.linalg.norm(largest * np.sqrt(term.gammas))

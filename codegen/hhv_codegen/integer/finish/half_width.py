@@ -19,8 +19,7 @@ class HalfWidth:
     least: int
     start: int
     parts: tuple[Part, ...]
-    # The ends count in units of 2**-scale. The two totals move right by these bits to get there.
-    scale: int
+    # How far right the half-width's total and the answer's move, to count in the unit of the ends.
     own_shift: int
     answer_shift: int
     # A limit on the error of each end.
@@ -33,11 +32,11 @@ class HalfWidth:
         parts = tuple((part.sums, part.numbers) for part in self.parts)
         return self.least, self.start, parts, self.own_shift, self.answer_shift
 
-    def ends(self, x: Singles, words: Ints, totals: Ints) -> tuple[Singles, Singles]:
+    def ends(self, x: Singles, words: Ints, totals: Ints, scale: int) -> tuple[Singles, Singles]:
         own = sum((part.run(x, words) for part in self.parts), np.full(totals.shape, self.start))
         half_width = np.maximum(as_int32(own) >> self.own_shift, self.least)
         middle = totals >> self.answer_shift
-        return to_float(middle - half_width, self.scale), to_float(middle + half_width, self.scale)
+        return to_float(middle - half_width, scale), to_float(middle + half_width, scale)
 
 
 def lower_half_width(
@@ -47,10 +46,10 @@ def lower_half_width(
     scale = min(own_scale, answer_scale) if parts else answer_scale
     unit = 2.0**-scale
     if not parts:
-        return HalfWidth(math.ceil(math.ldexp(max(least, constant), scale)), 0, (), scale, 0, 0, 0.0), unit
+        return HalfWidth(math.ceil(math.ldexp(max(least, constant), scale)), 0, (), 0, 0, 0.0), unit
     error = float(sum(part.errors[0] for part in parts))
     # Raised by all that the parts and the shift can lose, so that rounding only ever widens the interval.
     start = math.ceil(math.ldexp(constant + error + unit, own_scale))
     shifts = min(own_scale - scale, 31), min(answer_scale - scale, 31)
-    half_width = HalfWidth(math.ceil(math.ldexp(least, scale)), start, tuple(parts), scale, *shifts, 0.0)
+    half_width = HalfWidth(math.ceil(math.ldexp(least, scale)), start, tuple(parts), *shifts, 0.0)
     return half_width, 2 * error + 3 * unit
