@@ -27,7 +27,7 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
     "-t",
     "targets",
     multiple=True,
-    type=click.Choice([name for name in RUNNABLE if name != "host"]),
+    type=click.Choice([name for name in RUNNABLE if name not in ("host", "xtensa")]),
     default=_PUBLISHED_TARGETS,
 )
 @click.option("--cache", type=_FOLDER, help="For tuning: keep fitted models and the peers' results here.")

@@ -40,6 +40,8 @@ BOARDS = {
         Board("mega", "avr", "atmega2560", 253_952, 8_192, typical=True),
         Board("esp32", "xtensa", "esp32", 1_310_720, 327_680, 400_000, typical=True),
         Board("esp32-c3", "rv32", "esp32c3", 1_310_720, 327_680, 400_000),
+        # Its program runs from RAM: what the ROM leaves of that, less 16 KB of stack and 32 KB for variables.
+        Board("esp32-c3-bare", "rv32", "esp32c3", 337_664, 32_768, 24_000),
         Board("qemu-rv32", "rv32", "rv32imc", 4_194_304, 327_680),
         Board("native", "host", "host", 1 << 30, 1 << 30, typical=True),
     )

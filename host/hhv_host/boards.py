@@ -10,10 +10,12 @@ from hhv_codegen.boards import find_board
 from hhv_codegen.errors import InputError
 from hhv_host.simulators.avr import OPTIBOOT, Simavr
 from hhv_host.simulators.base import Simulator
+from hhv_host.simulators.esp32c3.launch import VirtualEsp32C3
 from hhv_host.simulators.native_and_qemu import NativeProgram, Qemu
 from hhv_host.toolchain.avr import ArduinoAvr
 from hhv_host.toolchain.base import Toolchain
 from hhv_host.toolchain.compiler_call import CompilerCall
+from hhv_host.toolchain.esp32c3 import BareEsp32C3
 from hhv_host.toolchain.platformio_project import PlatformIO
 
 
@@ -26,6 +28,9 @@ class BoardSupport:
     # What to try when no bootloader answers.
     upload_hint: str = "Disconnect whatever is wired to pins 0 and 1."
 
+
+_ESPRESSIF32 = "espressif32@6.13.0"
+_C3_UPLOAD_HINT = "Hold its BOOT button while you plug it in, and press RESET once the upload is done."
 
 SUPPORT = {
     "uno": BoardSupport(toolchain=ArduinoAvr(board_id="uno", variant="standard"), simulator=OPTIBOOT),
@@ -44,16 +49,22 @@ SUPPORT = {
         simulator=Simavr(bootloader="stk500v2/stk500boot_v2_mega2560.hex", bootloader_address=0x3E000),
     ),
     "esp32": BoardSupport(
-        toolchain=PlatformIO(platform="espressif32", board_id="esp32dev"),
+        toolchain=PlatformIO(platform=_ESPRESSIF32, board_id="esp32dev"),
         upload_hint="Hold its BOOT button as the upload starts.",
     ),
     "esp32-c3": BoardSupport(
         toolchain=PlatformIO(
-            platform="espressif32",
+            platform=_ESPRESSIF32,
             board_id="esp32-c3-devkitm-1",
             flags=("-DARDUINO_USB_MODE=1", "-DARDUINO_USB_CDC_ON_BOOT=1"),
         ),
-        upload_hint="Hold its BOOT button while you plug it in.",
+        upload_hint=_C3_UPLOAD_HINT,
+    ),
+    "esp32-c3-bare": BoardSupport(
+        hal_folders=("ports/esp32c3",),
+        toolchain=BareEsp32C3(),
+        simulator=VirtualEsp32C3(),
+        upload_hint=_C3_UPLOAD_HINT,
     ),
     "qemu-rv32": BoardSupport(
         hal_folders=("ports/virtual", "ports/qemu_rv32"),

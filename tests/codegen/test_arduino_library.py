@@ -89,3 +89,30 @@ def test_the_self_test_fails_on_changed_code(layout, tmp_path):
     changed = re.sub(r"(total = UINT32_C\(\d+\))", r"\1 + 64", compiled.source)
     assert changed != compiled.source
     assert (status(compiled.source), status(changed)) == (0, -5)
+
+
+def test_arduino_builder_compiles_the_example_as_the_ide_does(tmp_path):
+    require("arduino-builder", "avr-gcc")
+    library, build = tmp_path / "libraries" / "coal", tmp_path / "build"
+    build.mkdir()
+    hhv("export", "coal", "-o", library, "--library", "--board", "uno")
+    command = [
+        *("arduino-builder", "-hardware", ARDUINO_CORE.parents[1], "-hardware", "/usr/share/arduino-builder"),
+        *(
+            "-tools",
+            "/usr/bin",
+            "-libraries",
+            library.parent,
+            "-build-path",
+            build,
+            "-fqbn",
+            "arduino:avr:uno",
+        ),
+        *("-prefs", "compiler.cpp.extra_flags=-DDECIMAL_DIG=__DECIMAL_DIG__"),
+        library / "examples" / "coal_example" / "coal_example.ino",
+    ]
+    built = subprocess.run(command, capture_output=True, text=True)
+    assert built.returncode == 0, built.stderr
+    firmware = SimpleNamespace(image=build / "coal_example.ino.hex", app="serial")
+    with start_board("uno", firmware) as board, serial.Serial(board.port, 115200, timeout=60) as port:
+        assert port.read_until(b"The self-test passed.\r\n").endswith(b"passed.\r\n")

@@ -18,7 +18,7 @@ SEAL_BYTES = 2
 
 @dataclass(frozen=True, kw_only=True)
 class ArduinoAvr(PlatformIO):
-    platform: str = "atmelavr"
+    platform: str = "atmelavr@5.2.0"
     image: str = "firmware.hex"
     # The relocations tell avr_stack.py whose address is taken. They are no part of the image.
     flags: tuple[str, ...] = ("-Wl,--relax,--emit-relocs",)

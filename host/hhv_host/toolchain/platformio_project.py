@@ -60,7 +60,7 @@ class PlatformIO(Toolchain):
     """A stock platform, which PlatformIO downloads. A subclass brings a local one, on the system's tools."""
 
     image: str = "firmware.bin"
-    # PlatformIO's names.
+    # PlatformIO's names. The platform's ends in @ and its version.
     platform: str
     board_id: str
     framework: str = "arduino"
@@ -118,7 +118,7 @@ class PlatformIO(Toolchain):
         }
         if self.post_script:
             options["extra_scripts"] = f"post:{_LOCAL_PLATFORM}/{self.post_script}"
-        return "[env:board]\n" + "".join(f"{key} = {value}\n" for key, value in options.items())
+        return "[env:board]\n" + "".join(f"{key} = {value}\n" for key, value in options.items() if value)
 
     def _run(self, folder: Path, *arguments: str, doing: str) -> None:
         # The user's own settings for PlatformIO must not move the products.
@@ -141,9 +141,8 @@ class PlatformIO(Toolchain):
             raise
 
     def _offline_message(self) -> str:
-        message = (
-            f"PlatformIO has to download its {self.platform} toolchain once, and could not reach the network."
-        )
+        name = self.platform.partition("@")[0]
+        message = f"PlatformIO has to download its {name} toolchain once, and could not reach the network."
         if missing := self.missing():
             message += f" To build offline on Debian or Ubuntu, install {' '.join(missing)}."
         return message

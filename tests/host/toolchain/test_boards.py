@@ -150,6 +150,7 @@ def test_platformio_ini_has_each_real_board_as_the_table_does():
     assert (ROOT / "platformio.ini").read_text() == written, "run `python firmware/regenerate.py`"
     config = ProjectConfig(str(ROOT / "platformio.ini"))
     assert config.envs() == ["uno", "nano", "nano-old", "mega", "esp32", "esp32-c3"]
+    assert all(re.fullmatch(r"\w+@[\d.]+", config.get(f"env:{name}", "platform")) for name in config.envs())
     assert config.get("env:nano", "board") == "nanoatmega328new"
 
 
@@ -179,7 +180,7 @@ def test_a_clone_uploads_with_platformio_alone(tmp_path):
     stock = (ROOT / "platformio.ini").read_text()
     toolchain = SUPPORT["uno"].toolchain
     toolchain.write_platform(BOARDS["uno"], tmp_path / "platform")
-    (tmp_path / "platformio.ini").write_text(stock.replace("atmelavr", str(tmp_path / "platform")))
+    (tmp_path / "platformio.ini").write_text(stock.replace(toolchain.platform, str(tmp_path / "platform")))
     with start_board("uno") as board:
         command = (sys.executable, "-m", "platformio", "run", "-e", "uno", "-t", "upload", "--upload-port")
         run_tool(

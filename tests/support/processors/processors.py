@@ -86,7 +86,17 @@ PROCESSORS = {
             _qemu("arm", 10, "-M", "mps2-an386"),
             ticks_per_unit=25.6,
         ),
-        Processor("xtensa", "Xtensa", "xtensa-lx106-elf-", ("-mlongcalls", "-mtext-section-literals")),
+        # The ESP8266's core, whose instructions an ESP32 also has. Debian's libgcc for it has no floats.
+        Processor(
+            "xtensa",
+            "Xtensa",
+            "xtensa-lx106-elf-",
+            ("-mlongcalls", "-mtext-section-literals"),
+            ("-nolibc", *_bare_metal(0x5000_0000, 0x3FFC_0000)),
+            "port_xtensa.h",
+            _qemu("xtensa", 10, "-M", "sim", "-cpu", "lx106"),
+            ticks_per_unit=40.96,
+        ),
     )
 }
 RUNNABLE = tuple(name for name, target in PROCESSORS.items() if target.port)

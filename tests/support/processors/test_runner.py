@@ -28,7 +28,7 @@ def test_a_thousand_idle_instructions_cost_a_thousand(target):
     assert (long.status == 7).all()
 
 
-@pytest.mark.parametrize("target", RUNNABLE)
+@pytest.mark.parametrize("target", [name for name in RUNNABLE if name != "xtensa"])
 def test_library_routines_and_static_data_are_counted(target):
     require(*PROCESSORS[target].tools)
     copy = run(function("*out = x[0]; return -2;"), ROWS, target)

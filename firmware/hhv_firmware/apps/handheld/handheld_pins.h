@@ -9,7 +9,7 @@
 #define HANDHELD_LCD_PINS 23, 22, 21, 19, 18, 4
 #define HANDHELD_ROW_PINS 32, 33, 25, 26
 #define HANDHELD_COLUMN_PINS 27, 14, 13, 5
-#elif defined(HHV_BOARD_ESP32_C3)
+#elif defined(HHV_BOARD_ESP32_C3) || defined(HHV_BOARD_ESP32_C3_BARE)
 /* Too few pins are free, so the rows share the display's data lines, which it ignores while E is low. */
 #define HANDHELD_LCD_PINS 0, 1, 4, 5, 6, 7
 #define HANDHELD_ROW_PINS 4, 5, 6, 7

@@ -15,6 +15,7 @@ SIGNALS = ["RS", "E", "D4", "D5", "D6", "D7", *(f"{line} {n}" for line in ("row"
 TAKEN = {
     "esp32": {0, 1, 2, 3, *range(6, 13), 15, 16, 17, *range(34, 40)},
     "esp32-c3": {9, *range(11, 22)},
+    "esp32-c3-bare": {9, *range(11, 22)},
 }
 
 
@@ -32,7 +33,7 @@ def number(pin, board):
 
 
 @pytest.mark.parametrize(
-    "board", [name for name, row in SUPPORT.items() if "ports/arduino" in row.hal_folders]
+    "board", [name for name, row in SUPPORT.items() if "ports/virtual" not in row.hal_folders]
 )
 def test_the_pin_table_is_the_firmwares(board, tmp_path):
     require("cc")

@@ -40,7 +40,9 @@ struct Port {
 };
 
 struct HardwareSerial : Port {
-    void begin(unsigned long, uint32_t) {}
+    int8_t rx_pin = -1, tx_pin = -1;
+
+    void begin(unsigned long, uint32_t, int8_t rx, int8_t tx) { rx_pin = rx, tx_pin = tx; }
     void end() {}
     void flush(bool) {}
     void setRxFIFOFull(uint8_t) {}
@@ -52,7 +54,9 @@ struct HWCDC : Port {
     operator bool() { abort(); }
 };
 
+inline HardwareSerial Serial1;
 #if ARDUINO_USB_CDC_ON_BOOT
+#define CONFIG_IDF_TARGET_ESP32C3 1
 inline HWCDC Serial;
 inline HardwareSerial Serial0;
 #else

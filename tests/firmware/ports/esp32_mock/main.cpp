@@ -4,6 +4,7 @@
 #include "EEPROM.h"
 #include "esp_task_wdt.h"
 #include "hhv_hal.h"
+#include "soc/uart_reg.h"
 
 void setup();
 void loop();
@@ -38,4 +39,21 @@ int main()
     hhv_hal_eeprom_write(1023, 7);
     hhv_hal_eeprom_commit();
     assert(EEPROM.stored.at(1023) == 7);
+
+    // A commit that fails does not read back. If the store then cannot be opened, no number is given.
+    EEPROM.commits = false;
+    hhv_hal_eeprom_write(1023, 8);
+    hhv_hal_eeprom_commit();
+    assert(hhv_hal_eeprom_read(1023) == 7);
+    EEPROM.opens = false;
+    hhv_hal_eeprom_write(1023, 9);
+    hhv_hal_eeprom_commit();
+    assert(hhv_hal_eeprom_read(1023) == 0xFF);
+    assert(answers(Serial0, "predict stumps 50 20\n", "error"));
+
+    hhv_hal_bus_begin(19200, HHV_UART_8E1);
+    Serial1.incoming.push_back('a');
+    hhv_hal_bus_write(static_cast<uint8_t>(hhv_hal_bus_read()));
+    assert(Serial1.outgoing == "a" && Serial1.rx_pin >= 0 && Serial1.tx_pin >= 0);
+    assert(uart_conf0[0] & uart_conf0[1] & UART_ERR_WR_MASK);
 }
