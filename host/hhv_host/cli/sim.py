@@ -20,8 +20,8 @@ from hhv_host.virtual import require_simulator
 @click.option("--part", "parts", multiple=True, metavar="COMMAND", help="Set up a part, as in 'eeprom FILE'.")
 @export_options
 def sim(board: str, app: str | None, as_json: bool, **keywords: Any) -> None:
-    """The first line of output is its port. It runs until interrupted, and like a real board it resets when
-    an unopened port is opened. With neither MODEL nor --app it starts blank, ready for `hhv flash`.
+    """The first line of output is its port. It runs until interrupted, and like a real Uno an AVR board resets
+    when an unopened port is opened. With neither MODEL nor --app it starts blank, ready for `hhv flash`.
     """
     has_parts = require_simulator(board).has_parts
     front_end = find_application(app).front_end if app and has_parts else None

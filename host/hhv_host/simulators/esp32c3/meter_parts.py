@@ -2,8 +2,8 @@
 
 from hhv_host.simulators.esp32c3.pins import Pins
 
-_SELECT_PIN, _ENABLE_PIN, _DATA_PINS = 0, 1, (4, 5, 6, 7)
-_ROW_PINS, COLUMN_PINS = (4, 5, 6, 7), (2, 3, 8, 10)
+_SELECT_PIN, ENABLE_PIN, _DATA_PINS = 0, 1, (4, 5, 6, 7)
+_ROW_PINS, _COLUMN_PINS = (4, 5, 6, 7), (2, 3, 8, 10)
 KEYS = "123A456B789C*0#D"
 _COLUMNS, _SECOND_LINE, _SHOWN_GLYPH = 16, 0x40, slice(16, 24)
 # At the slowest oscillator of the data sheet.
@@ -23,7 +23,7 @@ class Display:
 
     def watch(self, now: float, pins: Pins) -> None:
         """It reads its lines as E falls."""
-        was_enabled, self._enabled = self._enabled, bool(pins.level(_ENABLE_PIN))
+        was_enabled, self._enabled = self._enabled, bool(pins.level(ENABLE_PIN))
         if self._enabled or not was_enabled:
             return
         if now < self._busy_until:
@@ -63,5 +63,5 @@ class Display:
 
 def pulled_low(closed: set[str], pins: Pins) -> set[int]:
     """The columns that a closed key joins to a row that is driven low."""
-    places = (divmod(KEYS.index(key), len(COLUMN_PINS)) for key in closed)
-    return {COLUMN_PINS[column] for row, column in places if pins.driven(_ROW_PINS[row]) == 0}
+    places = (divmod(KEYS.index(key), len(_COLUMN_PINS)) for key in closed)
+    return {_COLUMN_PINS[column] for row, column in places if pins.driven(_ROW_PINS[row]) == 0}

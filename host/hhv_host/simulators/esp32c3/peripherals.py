@@ -5,16 +5,18 @@ import os
 from hhv_host.simulators.esp32c3 import pins, sha, spi, watchdogs
 from hhv_host.simulators.esp32c3 import registers as r
 from hhv_host.simulators.esp32c3.board import Board, Reset
-from hhv_host.simulators.esp32c3.meter_parts import pulled_low
+from hhv_host.simulators.esp32c3.meter_parts import ENABLE_PIN, pulled_low
 
 _SYSTIMER_HZ = 16e6
 _BOOT_STRAPS, _DOWNLOAD_STRAPS = 0xC, 0x4
+_ALL_PINS = (1 << len(r.PINS)) - 1
 _RANDOM = 0x600260B0
 _UART0_INTERRUPT = 21
 _SYSTEM_RESET, _CPU_RESET = 3, 12
 # Registers that set or clear bits of another.
 _SETS = {r.GPIO + 0x08: pins.OUT, r.GPIO + 0x24: pins.ENABLE}
 _CLEARS = {r.GPIO + 0x0C: pins.OUT, r.GPIO + 0x28: pins.ENABLE}
+_PIN_OF = {first + 4 * pin: 1 << pin for first in (r.IO_MUX + 4, r.GPIO + 0x554) for pin in r.PINS}
 # A program is taken to be waiting once it has looked at the UARTs, or at them and the clock, this often in vain.
 _STATUS_LOOKS, _CLOCK_LOOKS = 4, 2
 
@@ -24,6 +26,8 @@ class Peripherals:
         self.board, self.registers, self.pins = board, board.registers, pins.Pins(board.registers)
         self._uarts = {uart.wiring.base: uart for uart in board.uarts}
         self._status_looks = self._clock_looks = 0
+        # A bit for each pin that reads high unless a key pulls it low, and the pins that may have changed since.
+        self._levels, self._stale_pins = 0, _ALL_PINS
 
     def read(self, address: int) -> int:
         board, registers, block = self.board, self.registers, address & ~0xFFF
@@ -41,11 +45,7 @@ class Peripherals:
         if block == r.USB:
             return board.usb.read(address - block)
         if address == r.GPIO + 0x3C:
-            board.key_reads += 1
-            low = pulled_low(board.closed_keys, self.pins)
-            return sum(
-                self.pins.level(pin) << pin for pin in r.PINS if self.pins.is_input(pin) and pin not in low
-            )
+            return self._read_pins()
         return self._read_for_rom(address)
 
     def write(self, address: int, value: int) -> None:
@@ -90,14 +90,26 @@ class Peripherals:
             int(self.board.now * _SYSTIMER_HZ), 1 << 32
         )
 
+    def _read_pins(self) -> int:
+        self.board.key_reads += 1
+        while self._stale_pins:
+            pin = self._stale_pins.bit_length() - 1
+            self._levels = (
+                self._levels & ~(1 << pin) | (self.pins.is_input(pin) & self.pins.level(pin)) << pin
+            )
+            self._stale_pins ^= 1 << pin
+        return self._levels & ~sum(1 << pin for pin in pulled_low(self.board.closed_keys, self.pins))
+
     def _write_pins(self, address: int, value: int) -> None:
+        touched = value if address in _SETS or address in _CLEARS else _PIN_OF.get(address, _ALL_PINS)
+        self._stale_pins |= touched & _ALL_PINS
         if address in _SETS:
             self.registers[_SETS[address]] |= value
         elif address in _CLEARS:
             self.registers[_CLEARS[address]] &= ~value
         else:
             self.registers[address] = value
-        if self.board.display:
+        if self.board.display and touched >> ENABLE_PIN & 1:
             self.board.display.watch(self.board.now, self.pins)
 
     def _read_for_rom(self, address: int) -> int:
