@@ -10,8 +10,8 @@ from hhv_codegen.boards import find_board
 from hhv_codegen.errors import InputError
 from hhv_host.simulators.avr import OPTIBOOT, Simavr
 from hhv_host.simulators.base import Simulator
-from hhv_host.simulators.esp32c3.launch import VirtualEsp32C3
 from hhv_host.simulators.native_and_qemu import NativeProgram, Qemu
+from hhv_host.simulators.start_esp32c3 import VirtualEsp32C3
 from hhv_host.toolchain.avr import ArduinoAvr
 from hhv_host.toolchain.base import Toolchain
 from hhv_host.toolchain.compiler_call import CompilerCall

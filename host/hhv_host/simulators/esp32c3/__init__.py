@@ -1,1 +1,1 @@
-"""A virtual ESP32-C3 board. unicorn is GPL, so `launch.py` runs the rest as a program of its own."""
+"""A virtual ESP32-C3 board. unicorn is GPL, so it runs as a program of its own."""
