@@ -25,6 +25,8 @@ class BoardSupport:
     hal_folders: tuple[str, ...] = ("ports/arduino",)
     toolchain: Toolchain
     simulator: Simulator | None = None
+    # The longest from the opening of its port to the firmware's first answer, with the largest models.
+    start_seconds: float = 3.0
     # What to try when no bootloader answers.
     upload_hint: str = "Disconnect whatever is wired to pins 0 and 1."
 
@@ -46,6 +48,7 @@ SUPPORT = {
     ),
     "mega": BoardSupport(
         toolchain=ArduinoAvr(board_id="megaatmega2560", variant="mega", upload_protocol="wiring"),
+        start_seconds=5.0,
         simulator=Simavr(bootloader="stk500v2/stk500boot_v2_mega2560.hex", bootloader_address=0x3E000),
     ),
     "esp32": BoardSupport(
@@ -88,6 +91,7 @@ SUPPORT = {
         hal_folders=("ports/virtual", "ports/native"),
         toolchain=CompilerCall(compiler="cc", debian_package="gcc"),
         simulator=NativeProgram(),
+        start_seconds=1.5,
     ),
 }
 

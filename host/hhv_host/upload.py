@@ -66,27 +66,32 @@ def verify_firmware(
     firmware: Firmware, port: str, vectors: int, settings: LineSettings | None = None
 ) -> list[Verification]:
     """Check each model of a board that has just been loaded with `firmware`."""
-    with closing(_reconnect(firmware.app, port, settings or LineSettings())) as client:
-        served = client.describe().served
-        return [
-            verify_device(
-                client,
-                item.model,
-                name=device_name(item),
-                port=port,
-                vectors=vectors,
-                expected=Expected(
-                    offset=None,
-                    tolerance=item.max_error,
-                    served_id=served.id if served else None,
-                    program_id=item.program_id,
-                ),
-            )
-            for item in firmware.compiled
-        ]
+    with closing(reconnect(firmware.app, port, settings or LineSettings())) as client:
+        return verify_models(client, firmware, port, vectors)
 
 
-def _reconnect(app: str, port: str, settings: LineSettings) -> Client:
+def verify_models(
+    client: Client, firmware: Firmware, port: str, vectors: int, served_id: str | None = None
+) -> list[Verification]:
+    """A controller must serve its PLC from the model `served_id`, or without that from any of them."""
+    served = client.describe().served
+    served_id = served_id or (served.id if served else None)
+    return [
+        verify_device(
+            client,
+            item.model,
+            name=device_name(item),
+            port=port,
+            vectors=vectors,
+            expected=Expected(
+                offset=None, tolerance=item.max_error, served_id=served_id, program_id=item.program_id
+            ),
+        )
+        for item in firmware.compiled
+    ]
+
+
+def reconnect(app: str, port: str, settings: LineSettings) -> Client:
     """A board with native USB leaves the bus as its new firmware starts, and its port goes with it."""
     connect = find_application(app).protocol.connect
     return retry(lambda: connect(port, settings), PortError, _PORT_RETURNS_WITHIN_SECONDS, pause=0.2)

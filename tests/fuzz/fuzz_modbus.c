@@ -28,7 +28,7 @@ static void read_result(uint16_t result[INPUT_PROCESS_END])
     for (uint16_t address = 0; address < INPUT_PROCESS_END; address++) {
         assert(registers_read_input(address, &result[address]));
     }
-    result[INPUT_AGE] = result[INPUT_AGE + 1] = 0;
+    result[INPUT_AGE] = result[INPUT_AGE + 1] = result[INPUT_MOISTURE_AGE] = result[INPUT_MOISTURE_AGE + 1] = 0;
 }
 
 static bool reads_nan(const uint16_t *pair)
@@ -114,6 +114,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         const bool writes = (request[1] == 6 || request[1] == 16) && is_checked;
         if (is_whole && (!writes || (request[2] << 8 | request[3]) >= HOLDING_CHECK_TAG)) {
             assert(after[INPUT_STATUS] == MAP_STATUS_OFFSET + HHV_STALE ||
+                   after[INPUT_FEED_STATUS] == MAP_STATUS_OFFSET + HHV_STALE ||
                    !memcmp(before, after, sizeof before));
         }
         is_whole = true;

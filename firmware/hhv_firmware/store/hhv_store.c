@@ -10,10 +10,14 @@ typedef struct {
     uint32_t crc; /* of the bytes passed so far */
 } cursor;
 
+uint16_t hhv_store_address(const hhv_store *store, uint32_t number)
+{
+    return (uint16_t)(store->start + (uint8_t)(number % store->slots) * store->stride);
+}
+
 static void seek(cursor *at, const hhv_store *store, uint32_t number)
 {
-    const uint8_t slot = (uint8_t)(number % store->slots);
-    at->address = (uint16_t)(store->start + HHV_STORE_BYTES(slot, store->size));
+    at->address = hhv_store_address(store, number);
     at->crc = 0;
 }
 
@@ -44,17 +48,23 @@ static void put(cursor *at, const void *data, uint8_t size)
     }
 }
 
+/* The number that this slot's record claims, or 0. It leaves the cursor at the payload. */
+static uint32_t read_head(cursor *at, const hhv_store *store, uint32_t number)
+{
+    uint32_t found = 0;
+    seek(at, store, number);
+    if (take_byte(at) == store->format) {
+        take(at, &found, 3);
+    }
+    return found;
+}
+
 /* The number of the record in the slot where `number` belongs, or 0. A null `payload` only checks it. */
 static uint32_t read_slot(const hhv_store *store, uint32_t number, void *payload)
 {
     cursor at;
-    uint32_t found = 0;
     uint16_t check = 0;
-    seek(&at, store, number);
-    if (take_byte(&at) != store->format) {
-        return 0;
-    }
-    take(&at, &found, 3);
+    const uint32_t found = read_head(&at, store, number);
     take(&at, payload, store->size);
     const uint16_t expected = (uint16_t)at.crc;
     take(&at, &check, 2);
@@ -92,5 +102,39 @@ bool hhv_store_append(hhv_store *store, const void *payload)
     put(&at, &check, 2);
     hhv_hal_eeprom_write(first, store->format);
     hhv_hal_eeprom_commit();
-    return hhv_store_read(store, store->newest, NULL);
+    if (hhv_store_read(store, store->newest, NULL)) {
+        return true;
+    }
+    /* It never took effect, so it must not look like a record that was lost. */
+    hhv_store_erase(store, store->newest);
+    return false;
+}
+
+uint32_t hhv_store_lost(const hhv_store *store)
+{
+    cursor at;
+    uint32_t number = store->newest;
+    for (uint8_t left = store->slots; left; left--) {
+        number++;
+        if (read_head(&at, store, number) == number) {
+            return number;
+        }
+    }
+    return 0;
+}
+
+void hhv_store_erase(const hhv_store *store, uint32_t number)
+{
+    hhv_hal_eeprom_write(hhv_store_address(store, number), ERASED);
+    hhv_hal_eeprom_commit();
+}
+
+void hhv_store_clear(hhv_store *store)
+{
+    for (uint8_t left = store->slots; left; left--) {
+        if (read_slot(store, ++store->newest, NULL)) {
+            hhv_store_erase(store, store->newest);
+        }
+    }
+    store->newest = 0;
 }

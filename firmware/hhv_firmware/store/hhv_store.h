@@ -16,11 +16,11 @@
 #endif
 
 #define HHV_STORE_OVERHEAD 6u
-#define HHV_STORE_BYTES(slots, size) ((slots) * ((size) + HHV_STORE_OVERHEAD))
 
 typedef struct {
     uint16_t start;
     uint8_t slots;   /* at least 2 */
+    uint8_t stride;  /* from one slot to the next: at least size + HHV_STORE_OVERHEAD */
     uint8_t size;    /* of a payload */
     uint8_t format;  /* names the payload's kind and version; neither 0x00 nor 0xFF */
     uint32_t newest; /* the last record's number, counted from 1; 0 in an empty ring */
@@ -32,5 +32,13 @@ bool hhv_store_open(hhv_store *store, void *payload);
 bool hhv_store_read(const hhv_store *store, uint32_t number, void *payload);
 /* False if the record does not read back. Its number is then spent, so that the next one skips the worn slot. */
 bool hhv_store_append(hhv_store *store, const void *payload);
+
+uint16_t hhv_store_address(const hhv_store *store, uint32_t number);
+/* The number of a record after the newest that was written whole and has since been damaged, or 0. */
+uint32_t hhv_store_lost(const hhv_store *store);
+/* Erases the slot of this number, whatever it holds. */
+void hhv_store_erase(const hhv_store *store, uint32_t number);
+/* Erases each whole record, the newest last. */
+void hhv_store_clear(hhv_store *store);
 
 #endif

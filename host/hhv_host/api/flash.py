@@ -1,7 +1,8 @@
 """The call behind `hhv flash`."""
 
-from contextlib import ExitStack
-from dataclasses import dataclass
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Unpack
 
 from hhv_codegen.errors import InputError
@@ -10,8 +11,11 @@ from hhv_host.apps import APPS_WITH_LINE_SETTINGS, DEFAULT_APP, find_application
 from hhv_host.build import Firmware, build_firmware
 from hhv_host.client import LineSettings, Parity
 from hhv_host.connect import SIMULATED
+from hhv_host.image_sources import device_name
+from hhv_host.modbus.client import ModbusClient
+from hhv_host.reflash import Holdings, foresee, lost_offsets, prepare_board, save_copy
 from hhv_host.serial_protocol.exchange import BAUD
-from hhv_host.upload import upload, verify_firmware
+from hhv_host.upload import reconnect, upload, verify_models
 from hhv_host.verification.record import Verification
 from hhv_host.virtual import start_board
 from hhv_host.wire.serial_ports import find_port
@@ -26,6 +30,11 @@ class Flashed:
     firmware: Firmware
     # One for each model.
     verifications: list[Verification]
+    # The name of the model that a controller serves its PLC from.
+    serves: str | None = None
+    # What the upload cost or changed of the board's stored data, and the file with a copy of that data.
+    warnings: list[str] = field(default_factory=list)
+    backup: Path | None = None
 
     @property
     def passed(self) -> bool:
@@ -38,6 +47,9 @@ class Flashed:
             "port": self.port,
             **self.firmware.summary(),
             "verifications": verifications,
+            "serves": self.serves,
+            "warnings": self.warnings,
+            "backup": self.backup and str(self.backup),
         }
 
 
@@ -47,6 +59,7 @@ def flash(
     board: str,
     port: str | None = None,
     app: str = DEFAULT_APP,
+    serve: str | None = None,
     baud: int | None = None,
     parity: Parity | None = None,
     address: int | None = None,
@@ -54,6 +67,7 @@ def flash(
 ) -> Flashed:
     """Build, upload and briefly verify. A board that fails its verification raises nothing: read `passed`.
 
+    `serve` names the model that a controller is to serve its PLC from. By default that does not change.
     `baud`, `parity` and `address` say how to reach a controller whose stored settings are not the defaults.
     """
     line, settings = LineSettings(baud, parity, address), ExportSettings(**export)
@@ -66,11 +80,50 @@ def flash(
             f"The others run at {BAUD} 8N1."
         )
     opened = settings.open(models)
+    if serve is not None and app not in APPS_WITH_LINE_SETTINGS:
+        raise InputError(f"--serve is for --app {' or '.join(APPS_WITH_LINE_SETTINGS)}.")
     with ExitStack() as stack:
-        port = stack.enter_context(start_board(board, app=app)).port if port == SIMULATED else find_port(port)
+        is_new = port == SIMULATED
+        port = stack.enter_context(start_board(board, app=app)).port if is_new else find_port(port)
         tell("Building...")
         firmware = build_firmware(opened, board, app, settings.options())
-        tell(f"Uploading to {port}...")
-        upload(firmware, port)
-        tell("Verifying...")
-        return Flashed(port, firmware, verify_firmware(firmware, port, _VECTORS, line))
+        chosen = None if serve is None else _index_of(serve, list(opened), firmware)
+        return _replace(None if is_new else prepare_board(firmware, port, line), firmware, port, line, chosen)
+
+
+def _index_of(serve: str, given_names: list[str], firmware: Firmware) -> int:
+    for index, (name, item) in enumerate(zip(given_names, firmware.compiled, strict=True)):
+        if serve in (name, device_name(item), item.model.id) or Path(serve).stem == name:
+            return index
+    raise InputError(f"--serve is one of the models being flashed, {', '.join(given_names)}, not {serve!r}.")
+
+
+def _replace(
+    before: Holdings | None, firmware: Firmware, port: str, line: LineSettings, chosen: int | None
+) -> Flashed:
+    served_id = None if chosen is None else firmware.compiled[chosen].model.id
+    warnings = foresee(before, firmware, served_id) if before else []
+    backup = _warn(before, warnings, None)
+    tell(f"Uploading to {port}...")
+    upload(firmware, port)
+    tell("Verifying...")
+    with closing(reconnect(firmware.app, port, line)) as client:
+        if isinstance(client, ModbusClient) and chosen is not None:
+            client.set("model", chosen)
+        after = client.describe()
+        surprises = lost_offsets(before, after) if before else []
+        backup = _warn(before, surprises, backup)
+        if before and before.description.served and after.served:
+            served_id = served_id or before.description.served.id
+        verifications = verify_models(client, firmware, port, _VECTORS, served_id)
+    serves = after.served.name if after.served else None
+    return Flashed(port, firmware, verifications, serves, warnings + surprises, backup)
+
+
+def _warn(before: Holdings | None, warnings: list[str], backup: Path | None) -> Path | None:
+    for warning in warnings:
+        tell(warning)
+    if before and warnings and not backup:
+        backup = save_copy(before)
+        tell(f"A copy of the board's settings, offsets and readings is in {backup}.")
+    return backup

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from hhv_codegen.errors import InputError
 from hhv_codegen.output_paths import require_output
-from hhv_host.apps.handheld.log import Log, download_log, extend_log_file, not_a_log
+from hhv_host.apps.handheld.log import Log, download_log, extend_log_file, mark_saved, not_a_log
 from hhv_host.open_handheld import open_handheld
 
 
@@ -25,5 +25,7 @@ def log(*, port: str | None = None, output: str | Path | None = None, force: boo
         require_output(output, not_a_log, force=force)
     with open_handheld(port) as device:
         found = download_log(device)
-    added = extend_log_file(Path(output), found.readings, force=force) if output else None
+        added = extend_log_file(Path(output), found.readings, force=force) if output else None
+        if output:
+            mark_saved(device, found)
     return Download(found.readings, found.unreadable, found.dropped, added)

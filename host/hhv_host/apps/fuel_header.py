@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from hhv_codegen.c.jinja_environment import environment
+from hhv_codegen.errors import InputError
 from hhv_codegen.model.model import Model
 from hhv_trainer.chemistry.bases import BASIS_CODES, HYDROGEN_IN_WATER, OXYGEN_IN_WATER
 from hhv_trainer.chemistry.closure import CLOSURE_TOLERANCE
@@ -22,6 +23,13 @@ def quantity_of(input_name: str, model_basis: str) -> str | None:
 
 def fuel_header(models: Mapping[str, Model], own_part: str) -> dict[str, str]:
     """The header by its file name. `own_part` is the C that only this application needs."""
+    for name, model in models.items():
+        if model.classes or model.outputs:
+            kind = "is a classifier" if model.classes else f"has {model.output_count} outputs"
+            raise InputError(
+                f"{name} {kind}, and the meter and the controller give one number. "
+                "Use --app serial, or export the model into your own firmware."
+            )
     width = max(len(model.inputs) for model in models.values())
     text = (
         environment("hhv_host.apps")

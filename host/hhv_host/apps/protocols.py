@@ -1,7 +1,7 @@
 """The protocols that the applications speak."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol
 
 from hhv_codegen.errors import DeviceError
 from hhv_host.client import Client, LineSettings
@@ -11,10 +11,15 @@ from hhv_host.serial_protocol.device import connect_serial
 from hhv_host.serial_protocol.exchange import SilentDeviceError
 
 
+class Connect(Protocol):
+    def __call__(self, port: str, settings: LineSettings, patience: float | None = None) -> Client:
+        """`patience` is about how many seconds to wait for a first answer."""
+
+
 @dataclass(frozen=True)
 class WireProtocol:
     title: str
-    connect: Callable[[str, LineSettings], Client]
+    connect: Connect
     # What `connect` raises when nothing answers, so that another protocol is worth a try.
     silence: type[DeviceError]
     # Whether a device keeps an address, a baud rate and a parity of its user's choice.

@@ -16,13 +16,23 @@ from hhv_host.cli.shared.port_option import port_option
 @click.option("--board", type=BOARD, required=True)
 @port_option()
 @click.option("--app", type=APP, default=DEFAULT_APP, show_default=True)
+@click.option(
+    "--serve",
+    metavar="NAME",
+    help="The model that a controller is to serve its PLC from. Default: the same as before, or on a new one the first.",
+)
 @line_options
 @export_options
 def flash(**keywords: Any) -> Outcome:
     """Each MODEL is a model file, a model saved by XGBoost, or a built-in name.
 
+    Before it clears an offset or a setting of the board, it says so and saves a copy in the current folder.
+
     --baud, --parity and --address say how to reach a controller whose stored settings are not the defaults.
     """
     result = hhv_host.flash(**keywords)
     lines = [f"Loaded {firmware_text(result.firmware)}", *map(verdict_line, result.verifications)]
+    lines += [remark for item in result.verifications for remark in item.remarks]
+    if result.serves:
+        lines.append(f"The controller serves its PLC from {result.serves}.")
     return Outcome(result.summary(), "\n".join(lines), result.passed)

@@ -1,5 +1,6 @@
 """Verification over Modbus, through registers that the process does not use."""
 
+import contextlib
 import secrets
 import struct
 import time
@@ -22,6 +23,8 @@ MAP_VERSION = 1
 STATUS_OFFSET = 100
 _SIGNATURE = b"HHVK"
 _PROCESS_MODEL_AT, _MODEL_ID = 18, struct.Struct("8s")
+_SETTINGS_AT = 100
+_SETTINGS = ("unit", "baud", "format", "word_order", "timeout", "model", "moisture_timeout")
 _DEVICE_AT, _DEVICE = 100, struct.Struct(">4sHHH16s16s")
 _CHECK_AT, _CHECK = 200, struct.Struct(">4sfffIH")
 _CARDS_AT, _CARD = 300, struct.Struct(">HH8s4sfH24s38s16s")
@@ -90,6 +93,30 @@ class ModbusClient:
             served_id=in_use.hex(),
         )
 
+    def settings(self) -> dict[str, int]:
+        """By the names of their registers."""
+
+        def read(names: tuple[str, ...]) -> dict[str, int]:
+            data = _patiently(lambda: self.master.read_holding(_SETTINGS_AT, len(names)))
+            return dict(zip(names, struct.unpack(f">{len(names)}H", data), strict=True))
+
+        try:
+            return read(_SETTINGS)
+        except RefusedError:  # release 0.1.0 lacks the last
+            return read(_SETTINGS[:-1])
+
+    def set(self, name: str, value: int) -> None:
+        _patiently(lambda: self.master.write(_SETTINGS_AT + _SETTINGS.index(name), value.to_bytes(2)))
+
+    def store_choice_of_model(self) -> None:
+        """Release 0.1.0 serves model 0 with no record of it, until a change of any setting stores its id."""
+        settings = self.settings()
+        if len(settings) < len(_SETTINGS) and settings["model"] == 0:
+            timeout = settings["timeout"]
+            # Should the power fail in between, the timeout left behind is as good as the same.
+            self.set("timeout", 2 if timeout == 1 else (timeout - 1) % 2**16)
+            self.set("timeout", timeout)
+
     def answer(self, index: int, row: Singles) -> Answer:
         # A reset or another host between the two frames leaves another tag, and both are sent again.
         tag = secrets.token_bytes(4)
@@ -105,13 +132,16 @@ class ModbusClient:
         self.master.port.close()
 
 
-def connect_modbus(port: str, settings: LineSettings) -> ModbusClient:
+def connect_modbus(port: str, settings: LineSettings, patience: float | None = None) -> ModbusClient:
     """Other devices may share the bus, so nothing is written to one that lacks the signature."""
     unit = 1 if settings.unit is None else settings.unit
     baud, parity = settings.baud or 19200, settings.parity or "even"
     client = ModbusClient(Master(open_port(port, baud, parity), unit))
     try:
         time.sleep(BOOTLOADER_SECONDS)
+        if patience:
+            with contextlib.suppress(RefusedError):  # `describe` explains that
+                retry(lambda: client.master.read(_DEVICE_AT, 1), NoReplyError, patience - BOOTLOADER_SECONDS)
         client.describe()
     except NoReplyError:
         client.close()

@@ -8,6 +8,7 @@ from serial import Serial
 from hhv_codegen.errors import DeviceError
 from hhv_host.wire.serial_ports import port_errors
 
+_READ_HOLDING = 3
 _READ_INPUT = 4
 _WRITE_MANY = 16
 _EXCEPTION_FLAG = 0x80
@@ -51,8 +52,14 @@ class Master:
 
     def read(self, first: int, count: int, starting_with: bytes = b"") -> bytes:
         """Input registers. A reply names no address, so `starting_with` tells it from others of its size."""
-        request = struct.pack(">BHH", _READ_INPUT, first, count)
-        head = bytes([_READ_INPUT, 2 * count]) + starting_with
+        return self._read(_READ_INPUT, first, count, starting_with)
+
+    def read_holding(self, first: int, count: int) -> bytes:
+        return self._read(_READ_HOLDING, first, count, b"")
+
+    def _read(self, function: int, first: int, count: int, starting_with: bytes) -> bytes:
+        request = struct.pack(">BHH", function, first, count)
+        head = bytes([function, 2 * count]) + starting_with
         return self._exchange(request, head, 5 + 2 * count)[3:-2]
 
     def write(self, first: int, data: bytes) -> None:

@@ -30,9 +30,9 @@ class Device:
     ...     device.predict([[80.0, 5.2, 1.5, 0.9]], "coal-daf").value
     """
 
-    def __init__(self, port: str | None = None, baud: int = BAUD) -> None:
+    def __init__(self, port: str | None = None, baud: int = BAUD, *, patience: float | None = None) -> None:
         self.port = find_port(port)
-        self.link = Link(open_port(self.port, baud))
+        self.link = Link(open_port(self.port, baud), patience)
         try:
             self.description = self.describe()
         except BaseException:
@@ -111,10 +111,10 @@ class Device:
         return b""
 
 
-def connect_serial(port: str, settings: LineSettings) -> Device:
+def connect_serial(port: str, settings: LineSettings, patience: float | None = None) -> Device:
     if settings.unit is not None or settings.parity not in (None, "none"):
         raise InputError("--address and --parity are for --app modbus.")
-    return Device(port, settings.baud or BAUD)
+    return Device(port, settings.baud or BAUD, patience=patience)
 
 
 def _fields(text: str) -> list[tuple[str, str]]:

@@ -26,7 +26,9 @@ class SilentDeviceError(DeviceError):
 
 
 class Link:
-    def __init__(self, port: serial.Serial) -> None:
+    def __init__(self, port: serial.Serial, patience: float | None = None) -> None:
+        """`patience` is the seconds to wait for the first answer."""
+        self._first_patience = patience or FIRST_PATIENCE
         self._port = port
         self._name = str(port.port)
         self._reader = FrameReader()
@@ -41,7 +43,7 @@ class Link:
         self._sequence = (self._sequence + 1) % 256
         payload = bytes([self._sequence]) + request
         frame = request_frame(payload)
-        deadline = time.monotonic() + (PATIENCE if self._answered else FIRST_PATIENCE)
+        deadline = time.monotonic() + (PATIENCE if self._answered else self._first_patience)
         wait, preamble = self._wait, b""
         self._heard = b""
         with port_errors(self._name):

@@ -67,7 +67,7 @@ def _wrong_process(description: Description, served_id: str) -> str | None:
         f"another model, {served.name} (id {served.id})" if served else "no model, so the PLC gets no number"
     )
     cures = (
-        f" To change that, write {held.index} to holding register 105."
+        f" To change that, write {held.index} to holding register 105, or flash with --serve {held.name}."
         for held in description.models
         if held.id == served_id
     )

@@ -1,7 +1,7 @@
-/* The meter's own serial commands: log and offset. */
+/* The meter's own serial commands: log, saved and offset. */
 #include "hhv_decimal.h"
 #include "hhv_link.h"
-#include "handheld_sample.h"
+#include "handheld_state.h"
 #include "handheld_words.h"
 
 #define SAY(literal) hhv_print(HHV_TEXT(literal))
@@ -57,6 +57,18 @@ static void log_command(char *arguments)
     hhv_print_end();
 }
 
+/* The number guards a reading that was keyed in while the host was writing its file. */
+static void saved_command(char *arguments)
+{
+    uint32_t number;
+    if (hhv_parse_unsigned(hhv_next_word(&arguments), &number) && number == memory_newest()) {
+        memory_mark_saved();
+        handheld_draw();
+    } else {
+        SAY("error: not the newest\n");
+    }
+}
+
 static void offset_command(char *arguments)
 {
     const uint8_t model = hhv_find_model(hhv_next_word(&arguments));
@@ -78,10 +90,12 @@ bool hhv_app_command(const char *command, char *arguments)
 {
     if (hhv_text_equals(command, HHV_TEXT("log"))) {
         log_command(arguments);
+    } else if (hhv_text_equals(command, HHV_TEXT("saved"))) {
+        saved_command(arguments);
     } else if (hhv_text_equals(command, HHV_TEXT("offset"))) {
         offset_command(arguments);
     } else if (hhv_text_equals(command, HHV_TEXT("help"))) {
-        SAY("log [NUMBER]\noffset MODEL MJ/KG\n");
+        SAY("log [NUMBER]\nsaved NUMBER\noffset MODEL MJ/KG\n");
     } else {
         return false;
     }

@@ -4,33 +4,35 @@
 
 #include "hhv_basis.h"
 #include "hhv_hal.h"
+#include "hhv_settings.h"
 #include "hhv_store.h"
 
-#define SETTINGS_FORMAT 0xA1u
-#define SETTINGS_SLOTS 3u
-#define SETTINGS_BYTES 34u
-
 #define READINGS_FORMAT 0xB1u
-#define READINGS_START HHV_STORE_BYTES(SETTINGS_SLOTS, SETTINGS_BYTES)
 #define READING_SLOTS (KEPT_READINGS + 1u)
 #define READING_BYTES 37u
+#define READING_STRIDE (READING_BYTES + HHV_STORE_OVERHEAD)
+
+/* The low seven bits of the last number that a host has saved. It is erased once the log is full again. */
+#define SAVED_MARK_AT (HHV_SETTINGS_END + READING_SLOTS * READING_STRIDE)
+#define SAVED_MARK_BITS 0x7Fu
+#define NO_MARK 0xFFu
 
 #define REQUIRE(name, condition) typedef char name[(condition) ? 1 : -1]
-REQUIRE(settings_have_no_gaps, offsetof(handheld_settings, unit) + 1 == SETTINGS_BYTES);
+REQUIRE(settings_have_no_gaps, offsetof(handheld_settings, unit) + 1 == HHV_METER_SETTINGS_BYTES);
 REQUIRE(readings_have_no_gaps, offsetof(handheld_reading, flags) + 1 == READING_BYTES);
-REQUIRE(all_fits, READINGS_START + HHV_STORE_BYTES(READING_SLOTS, READING_BYTES) <= HHV_EEPROM_BYTES);
+REQUIRE(all_fits, SAVED_MARK_AT < HHV_EEPROM_BYTES);
 REQUIRE(each_model_has_an_offset, HHV_MODEL_COUNT <= MAX_MODELS);
 
 handheld_settings settings;
 
-static hhv_store settings_ring = {0, SETTINGS_SLOTS, SETTINGS_BYTES, SETTINGS_FORMAT, 0};
-static hhv_store readings_ring = {READINGS_START, READING_SLOTS, READING_BYTES, READINGS_FORMAT, 0};
+static hhv_store readings_ring = {HHV_SETTINGS_END, READING_SLOTS, READING_STRIDE, READING_BYTES, READINGS_FORMAT, 0};
 
 void memory_begin(void)
 {
     handheld_settings stored;
     hhv_store_open(&readings_ring, NULL);
-    if (!hhv_store_open(&settings_ring, &stored)) {
+    hhv_settings_begin();
+    if (!hhv_settings_load(HHV_METER_SETTINGS, &stored)) {
         memset(&stored, 0, sizeof stored);
     }
     memset(&settings, 0, sizeof settings);
@@ -57,11 +59,11 @@ void memory_begin(void)
 bool memory_save_settings(void)
 {
     handheld_settings stored;
-    if (hhv_store_read(&settings_ring, settings_ring.newest, &stored) &&
-        memcmp(&stored, &settings, SETTINGS_BYTES) == 0) {
+    if (hhv_settings_load(HHV_METER_SETTINGS, &stored) &&
+        memcmp(&stored, &settings, HHV_METER_SETTINGS_BYTES) == 0) {
         return true;
     }
-    return hhv_store_append(&settings_ring, &settings);
+    return hhv_settings_save(HHV_METER_SETTINGS, &settings);
 }
 
 bool memory_set_offset(uint8_t model, int16_t offset)
@@ -75,8 +77,24 @@ bool memory_set_offset(uint8_t model, int16_t offset)
     return false;
 }
 
+bool memory_is_full(void)
+{
+    const uint8_t mark = hhv_hal_eeprom_read(SAVED_MARK_AT);
+    const uint8_t since = (uint8_t)((uint8_t)readings_ring.newest - mark) & SAVED_MARK_BITS;
+    return readings_ring.newest >= KEPT_READINGS && (mark == NO_MARK || since >= KEPT_READINGS);
+}
+
+void memory_mark_saved(void)
+{
+    hhv_hal_eeprom_write(SAVED_MARK_AT, (uint8_t)readings_ring.newest & SAVED_MARK_BITS);
+    hhv_hal_eeprom_commit();
+}
+
 bool memory_save_reading(const handheld_reading *reading)
 {
+    if (memory_is_full()) {
+        hhv_hal_eeprom_write(SAVED_MARK_AT, NO_MARK);
+    }
     return hhv_store_append(&readings_ring, reading);
 }
 

@@ -49,6 +49,11 @@ bool memory_save_settings(void);
 bool memory_set_offset(uint8_t model, int16_t offset);
 bool memory_save_reading(const handheld_reading *reading);
 
+/* Whether the next reading replaces one that no host has saved. */
+bool memory_is_full(void);
+/* A host has saved every reading so far. */
+void memory_mark_saved(void);
+
 /* The last reading's number, or 0. */
 uint32_t memory_newest(void);
 bool memory_load_reading(uint32_t number, handheld_reading *reading);

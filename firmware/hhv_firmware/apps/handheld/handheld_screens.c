@@ -147,6 +147,16 @@ static void draw_result(void)
     }
 }
 
+/* The two screens from which a sample starts warn that it will cost a reading. */
+static void put_keys(hhv_text keys, uint8_t kept_columns)
+{
+    put_text(keys);
+    if (memory_is_full()) {
+        move_to(1, kept_columns);
+        SAY("  LOG FULL  ");
+    }
+}
+
 static void draw_done(void)
 {
     if (handheld.number) {
@@ -155,7 +165,7 @@ static void draw_done(void)
     } else {
         SAY("NOT SAVED");
     }
-    SAY("\n#:next  C:home");
+    put_keys(HHV_TEXT("\n#:next  C:home"), 6);
 }
 
 static void draw_log(void)
@@ -193,7 +203,7 @@ static void draw_screen(void)
     case SCREEN_FUEL:
         SAY("Fuel: ");
         put_model_name(settings.model);
-        SAY("\n#:OK D:> A:menu");
+        put_keys(HHV_TEXT("\n#:OK D:> A:menu"), 4);
         return;
     case SCREEN_BASIS:
         SAY("Basis: ");

@@ -10,8 +10,14 @@
 #define MIN_MOISTURE 1.0f
 #define MIN_EFFICIENCY 0.1f
 
-/* Zero is what an unused PLC variable or a dead sensor holds, and no real fuel has none of these. */
-static bool is_given(float value)
+/* Beyond these a sensor has failed, or a register holds something else. The feed rate grows without limit as
+ * the heating value nears zero, and a fuel with less than MIN_HEAT does not keep a fire going. */
+#define MAX_MOISTURE 70.0f
+#define MAX_HYDROGEN 15.0f
+#define MIN_HEAT 2.5f      /* MJ/kg as fired */
+#define MAX_DEMAND 1.0e7f /* kW */
+
+bool firing_is_given(float value)
 {
     return !hhv_is_nan(value) && value != 0.0f;
 }
@@ -24,7 +30,7 @@ static float percent(float value)
 #define HAS(quantity) ((inputs >> (quantity) & 1u) != 0)
 
 /* The model's own inputs, and from the registers what it lacks. */
-static void gather(uint8_t model, const float *slots, hhv_analysis *sample)
+static void gather(uint8_t model, const float *slots, bool needs_moisture, hhv_analysis *sample)
 {
     float *const parts = sample->parts;
     sample->basis = hhv_model_basis(model);
@@ -47,7 +53,7 @@ static void gather(uint8_t model, const float *slots, hhv_analysis *sample)
         parts[QUANTITY_MOISTURE_AD] = parts[QUANTITY_MOISTURE_AR];
         sample->basis = HHV_BASIS_AD;
     }
-    if (!has_own_moisture || is_given(slots[SLOT(HOLDING_MOISTURE)])) {
+    if (!has_own_moisture || needs_moisture) {
         parts[QUANTITY_MOISTURE_AR] = percent(slots[SLOT(HOLDING_MOISTURE)]);
     }
 
@@ -74,15 +80,17 @@ static void gather(uint8_t model, const float *slots, hhv_analysis *sample)
 static bool any_impossible(const float *slots)
 {
     for (uint8_t slot = SLOT(HOLDING_MOISTURE); slot < SLOT(HOLDING_HEAT_DEMAND); slot++) {
-        if (is_given(slots[slot]) && hhv_is_nan(percent(slots[slot]))) {
+        if (firing_is_given(slots[slot]) && hhv_is_nan(percent(slots[slot]))) {
             return true;
         }
     }
     const float moisture = slots[SLOT(HOLDING_MOISTURE)];
-    return is_given(moisture) && moisture < MIN_MOISTURE;
+    return (firing_is_given(moisture) && moisture < MIN_MOISTURE) || moisture > MAX_MOISTURE ||
+           slots[SLOT(HOLDING_AIR_DRIED_MOISTURE)] > MAX_MOISTURE || slots[SLOT(HOLDING_HYDROGEN)] > MAX_HYDROGEN;
 }
 
-firing firing_compute(uint8_t model, float hhv, const float slots[SLOT_COUNT], uint8_t efficiency_kind)
+firing firing_compute(uint8_t model, float hhv, const float slots[SLOT_COUNT], uint8_t efficiency_kind,
+                      bool needs_moisture)
 {
     firing result = {NAN, NAN, NAN, HHV_OUT_OF_RANGE};
     if (any_impossible(slots)) {
@@ -90,16 +98,19 @@ firing firing_compute(uint8_t model, float hhv, const float slots[SLOT_COUNT], u
     }
     hhv_analysis sample;
     hhv_fuel fuel = {0};
-    gather(model, slots, &sample);
+    gather(model, slots, needs_moisture, &sample);
     hhv_analysis_fuel(&sample, hhv, HHV_BASIS_AR, &fuel);
     const hhv_heat_kind kind = (hhv_heat_kind)efficiency_kind;
     const float demand = slots[SLOT(HOLDING_HEAT_DEMAND)], efficiency = slots[SLOT(HOLDING_EFFICIENCY)];
     result.gross = fuel.gross;
     result.net = hhv_heating_value(&fuel, HHV_NET);
-    result.feed_rate = efficiency >= MIN_EFFICIENCY ? hhv_feed_rate(&fuel, demand, efficiency, kind) : NAN;
+    const bool hardly_burns = fuel.moisture > MAX_MOISTURE || result.gross < MIN_HEAT || result.net < MIN_HEAT;
+    if (!hardly_burns && efficiency >= MIN_EFFICIENCY && demand <= MAX_DEMAND) {
+        result.feed_rate = hhv_feed_rate(&fuel, demand, efficiency, kind);
+    }
     if (!hhv_is_nan(result.feed_rate)) {
         result.status = HHV_OK;
-    } else if (hhv_is_nan(hhv_heating_value(&fuel, kind)) || hhv_is_nan(demand) || !is_given(efficiency)) {
+    } else if (hhv_is_nan(hhv_heating_value(&fuel, kind)) || hhv_is_nan(demand) || !firing_is_given(efficiency)) {
         result.status = HHV_MISSING_INPUT;
     }
     return result;

@@ -2,6 +2,7 @@
 #ifndef MODBUS_FIRING_H
 #define MODBUS_FIRING_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "modbus_map.h"
@@ -15,6 +16,11 @@ typedef struct {
     int8_t status; /* of the feed rate: 0, or why it is NaN */
 } firing;
 
-firing firing_compute(uint8_t model, float hhv, const float slots[SLOT_COUNT], uint8_t efficiency_kind);
+/* Zero is what an unused PLC variable or a dead sensor holds, and no real fuel has none of these. */
+bool firing_is_given(float value);
+
+/* With `needs_moisture`, a moisture among the model's inputs does not stand in for HOLDING_MOISTURE. */
+firing firing_compute(uint8_t model, float hhv, const float slots[SLOT_COUNT], uint8_t efficiency_kind,
+                      bool needs_moisture);
 
 #endif

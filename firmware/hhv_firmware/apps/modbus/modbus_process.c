@@ -2,7 +2,6 @@
 
 #include "hhv_analysis.h"
 #include "hhv_float.h"
-#include "hhv_hal.h"
 #include "hhv_models.h"
 #include "modbus_firing.h"
 #include "modbus_settings.h"
@@ -11,6 +10,7 @@
 typedef uint32_t slot_set;
 #define SLOTS_BEFORE(slot) ((UINT32_C(1) << (slot)) - 1u)
 #define ALL_SLOTS SLOTS_BEFORE(SLOT_COUNT)
+#define MOISTURE_SLOT (UINT32_C(1) << SLOT(HOLDING_MOISTURE))
 #define DEMAND_SLOTS (ALL_SLOTS & ~SLOTS_BEFORE(SLOT(HOLDING_HEAT_DEMAND)))
 #define FUEL_DETAIL_SLOTS (SLOTS_BEFORE(SLOT(HOLDING_HEAT_DEMAND)) & ~SLOTS_BEFORE(SLOT(HOLDING_MOISTURE)))
 
@@ -20,6 +20,9 @@ typedef char analysis_fits_its_registers[MODBUS_MAX_INPUTS == SLOT(HOLDING_MOIST
 typedef struct {
     slot_set first, second;
 } halves;
+
+/* What grows old. Waiting pieces are as old as the first of them. */
+enum { ANALYSIS, MOISTURE, PIECES, AGE_COUNT };
 
 static struct {
     uint8_t model, input_count, order, efficiency_kind;
@@ -31,12 +34,24 @@ static struct {
     hhv_answer answer;
     firing fired;
     uint16_t counter;
-    uint32_t age_ms, last_tick_ms;
+    /* Once the PLC has given a moisture, the analysis's own never stands in for it. */
+    bool has_had_moisture;
+    uint32_t ages_ms[AGE_COUNT], last_tick_ms;
 } process;
 
 static slot_set analysis_slots(void)
 {
     return SLOTS_BEFORE(process.input_count);
+}
+
+static bool has_model(void)
+{
+    return process.input_count != 0;
+}
+
+static bool has_moisture(void)
+{
+    return firing_is_given(process.slots[SLOT(HOLDING_MOISTURE)]);
 }
 
 static bool has_analysis(void)
@@ -77,26 +92,44 @@ static slot_set take(slot_set which)
 
 void process_begin(void)
 {
-    hhv_model model;
     memset(&process, 0, sizeof process);
-    process.model = (uint8_t)setting(HOLDING_MODEL);
     process.order = (uint8_t)setting(HOLDING_WORD_ORDER);
-    hhv_model_load(process.model, &model);
-    process.input_count = model.input_count;
-    memcpy(process.model_id, model.id, sizeof model.id);
+    if (setting(HOLDING_MODEL) != NO_MODEL) {
+        hhv_model model;
+        process.model = (uint8_t)setting(HOLDING_MODEL);
+        hhv_model_load(process.model, &model);
+        process.input_count = model.input_count;
+        memcpy(process.model_id, model.id, sizeof model.id);
+    }
     process.answer.status = HHV_NO_RESULT;
     forget(ALL_SLOTS);
 }
 
 void process_tick(uint32_t now_ms)
 {
-    /* The age stops at its limit, so that an old result cannot turn fresh when the clock wraps. */
+    /* An age stops at its limit, so that an old result cannot turn fresh when the clock wraps. */
     const uint32_t passed = now_ms - process.last_tick_ms;
-    process.age_ms = passed > UINT32_MAX - process.age_ms ? UINT32_MAX : process.age_ms + passed;
+    for (uint32_t *age = process.ages_ms; age < process.ages_ms + AGE_COUNT; age++) {
+        *age = passed > UINT32_MAX - *age ? UINT32_MAX : *age + passed;
+    }
     process.last_tick_ms = now_ms;
 }
 
-static void compute(slot_set taken)
+static void fire(void)
+{
+    const bool needs_moisture = process.has_had_moisture || setting(HOLDING_MOISTURE_TIMEOUT);
+    process.fired =
+        firing_compute(process.model, process.answer.value, process.slots, process.efficiency_kind, needs_moisture);
+}
+
+void process_follow_settings(void)
+{
+    if (has_analysis()) {
+        fire();
+    }
+}
+
+static void compute(slot_set taken, uint32_t age_ms)
 {
     const slot_set changed = take(taken);
     if (taken & analysis_slots()) {
@@ -105,12 +138,14 @@ static void compute(slot_set taken)
             forget(FUEL_DETAIL_SLOTS & ~taken);
         }
         hhv_predict(process.model, process.slots, &process.answer);
-        process.age_ms = 0;
-        process.last_tick_ms = hhv_hal_millis();
+        process.ages_ms[ANALYSIS] = age_ms;
+    }
+    if (taken & MOISTURE_SLOT) {
+        process.ages_ms[MOISTURE] = age_ms;
+        process.has_had_moisture |= has_moisture();
     }
     if (has_analysis()) {
-        process.fired =
-            firing_compute(process.model, process.answer.value, process.slots, process.efficiency_kind);
+        fire();
         process.counter++;
     }
 }
@@ -143,6 +178,11 @@ static halves halves_of(const rtu_write *write)
     return found;
 }
 
+static bool is_waiting(void)
+{
+    return (process.waiting.first | process.waiting.second) != 0;
+}
+
 static bool is_complete(halves set)
 {
     const slot_set analysis = set.first & analysis_slots();
@@ -151,6 +191,10 @@ static bool is_complete(halves set)
 
 rtu_exception process_write(const rtu_write *write)
 {
+    /* The status says why nothing comes of it. An exception would look like a fault of the PLC's program. */
+    if (!has_model()) {
+        return RTU_DONE;
+    }
     if (is_unused(write->first) || is_unused((uint16_t)(write->first + write->count - 1u))) {
         return RTU_ILLEGAL_ADDRESS;
     }
@@ -163,12 +207,16 @@ rtu_exception process_write(const rtu_write *write)
     const halves now = halves_of(write);
     halves waiting = {process.waiting.first | now.first, process.waiting.second | now.second};
     /* A piece that comes twice begins a new set, so the end of the last one was lost. */
-    if ((process.waiting.first & now.first) | (process.waiting.second & now.second)) {
+    const bool repeats = (process.waiting.first & now.first) | (process.waiting.second & now.second);
+    if (repeats || !is_waiting()) {
         waiting = now;
+        process.ages_ms[PIECES] = 0;
     }
+    uint32_t age_ms = 0;
     slot_set taken = now.first & now.second;
     if ((taken & analysis_slots()) == analysis_slots()) {
         waiting = now;
+        process.ages_ms[PIECES] = 0;
     } else if (apply) {
         if (!is_complete(waiting)) {
             /* Dropped, so that the pieces cannot complete a later analysis. */
@@ -176,6 +224,7 @@ rtu_exception process_write(const rtu_write *write)
             return RTU_ILLEGAL_VALUE;
         }
         taken = waiting.first;
+        age_ms = process.ages_ms[PIECES];
     } else if ((waiting.first | waiting.second) & analysis_slots()) {
         /* The fuel's details wait with the analysis that they belong to. */
         taken &= DEMAND_SLOTS;
@@ -187,7 +236,7 @@ rtu_exception process_write(const rtu_write *write)
     process.waiting = waiting;
     process.efficiency_kind = (uint8_t)kind;
     if (taken || covers(write, HOLDING_EFFICIENCY_KIND)) {
-        compute(taken);
+        compute(taken, age_ms);
     }
     return RTU_DONE;
 }
@@ -200,13 +249,26 @@ uint16_t process_holding(uint16_t address)
     return address == HOLDING_EFFICIENCY_KIND ? process.efficiency_kind : 0;
 }
 
+static bool is_stale(uint8_t what, uint16_t timeout_s)
+{
+    return timeout_s && process.ages_ms[what] >= timeout_s * UINT32_C(1000);
+}
+
+static bool is_moisture_stale(void)
+{
+    const uint16_t own_timeout_s = setting(HOLDING_MOISTURE_TIMEOUT);
+    return has_moisture() && is_stale(MOISTURE, own_timeout_s ? own_timeout_s : setting(HOLDING_TIMEOUT));
+}
+
 static int8_t result_status(void)
 {
-    const uint32_t timeout_ms = setting(HOLDING_TIMEOUT) * UINT32_C(1000);
     if (!hhv_models_sound()) {
         return HHV_SELF_TEST_FAILED;
     }
-    if (has_analysis() && timeout_ms && process.age_ms >= timeout_ms) {
+    if (!has_model()) {
+        return HHV_NO_SUCH_MODEL;
+    }
+    if (has_analysis() && is_stale(ANALYSIS, setting(HOLDING_TIMEOUT))) {
         return HHV_STALE;
     }
     return process.answer.status;
@@ -218,27 +280,34 @@ static uint16_t float_half(float value, bool is_valid, uint16_t address)
     return half_at(in_order(bits, process.order), address);
 }
 
+static uint16_t age_half(uint8_t what, bool is_valid, uint16_t address)
+{
+    return float_half((float)process.ages_ms[what] / 1000.0f, is_valid, address);
+}
+
 uint16_t process_input(uint16_t address)
 {
     const int8_t status = result_status();
     const bool is_valid = status >= HHV_OK;
+    const int8_t fired_status = is_moisture_stale() ? HHV_STALE : process.fired.status;
+    const bool is_fired = is_valid && fired_status != HHV_STALE;
     switch (address) {
     case INPUT_STATUS: return status_word(status);
-    case INPUT_BASIS: return hhv_model_basis(process.model);
-    case INPUT_FEED_STATUS:
-        return status_word(is_valid && process.fired.status ? process.fired.status : status);
+    case INPUT_BASIS: return has_model() ? hhv_model_basis(process.model) : 0;
+    case INPUT_FEED_STATUS: return status_word(is_valid && fired_status ? fired_status : status);
     case INPUT_COUNTER: return process.counter;
     case INPUT_ANALYSIS_SIZE: return process.input_count;
-    case INPUT_WAITING: return (process.waiting.first | process.waiting.second) != 0;
+    case INPUT_WAITING: return is_waiting();
     }
     switch (address & ~1u) {
     case INPUT_HHV: return float_half(process.answer.value, is_valid, address);
     case INPUT_LOW: return float_half(process.answer.low, is_valid, address);
     case INPUT_HIGH: return float_half(process.answer.high, is_valid, address);
-    case INPUT_GROSS_AS_FIRED: return float_half(process.fired.gross, is_valid, address);
-    case INPUT_NET_AS_FIRED: return float_half(process.fired.net, is_valid, address);
-    case INPUT_FEED_RATE: return float_half(process.fired.feed_rate, is_valid, address);
-    case INPUT_AGE: return float_half((float)process.age_ms / 1000.0f, has_analysis(), address);
+    case INPUT_GROSS_AS_FIRED: return float_half(process.fired.gross, is_fired, address);
+    case INPUT_NET_AS_FIRED: return float_half(process.fired.net, is_fired, address);
+    case INPUT_FEED_RATE: return float_half(process.fired.feed_rate, is_fired, address);
+    case INPUT_AGE: return age_half(ANALYSIS, has_analysis(), address);
+    case INPUT_MOISTURE_AGE: return age_half(MOISTURE, has_moisture(), address);
     case INPUT_TEST_FLOAT: return float_half(MAP_TEST_FLOAT, true, address);
     }
     return register_at(process.model_id, (uint16_t)(address - INPUT_MODEL_ID));

@@ -6,6 +6,8 @@
 
 /* Forgets everything, for the model and the word order that are now set. */
 void process_begin(void);
+/* Works the feed rate out again, after another setting has changed. */
+void process_follow_settings(void);
 /* Ages the result. Call it between frames only, so that one read sees one result. */
 void process_tick(uint32_t now_ms);
 

@@ -41,10 +41,13 @@ bool registers_read_holding(uint16_t address, uint16_t *value)
 static rtu_exception change_settings(const rtu_write *write)
 {
     const uint16_t model = setting(HOLDING_MODEL), order = setting(HOLDING_WORD_ORDER);
+    const uint16_t moisture_timeout = setting(HOLDING_MOISTURE_TIMEOUT);
     const rtu_exception exception = settings_write(write);
     /* What was written for another model, or in another order, has lost its meaning. */
     if (setting(HOLDING_MODEL) != model || setting(HOLDING_WORD_ORDER) != order) {
         process_begin();
+    } else if (setting(HOLDING_MOISTURE_TIMEOUT) != moisture_timeout) {
+        process_follow_settings();
     }
     return exception;
 }

@@ -1,5 +1,6 @@
 """A meter's stored readings."""
 
+import contextlib
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -56,6 +57,14 @@ def download_log(device: Device) -> Log:
         )
     except (KeyError, ValueError) as error:
         raise DeviceError(f"The meter on {device.port} sent a log that this hhvkit cannot read.") from error
+
+
+def mark_saved(device: Device, log: Log) -> None:
+    """Tell the meter that these readings are safe, so that it stops showing a full log."""
+    newest = log.dropped + len(log.readings) + len(log.unreadable)
+    # Refused by release 0.1.0, and by a meter that has taken another reading since. Both go on as they were.
+    with contextlib.suppress(DeviceError):
+        device.command(f"saved {newest}")
 
 
 def log_csv(readings: Sequence[Reading], separator: str = ",", decimal_comma: bool = False) -> str:

@@ -165,10 +165,39 @@ def test_a_worn_slot_is_reported_and_passed_over(meter):
     assert list(meter.log()) == [2]
 
 
-def test_an_offset_that_was_not_stored_is_not_used(meter):
+def test_an_offset_passes_over_a_worn_slot(meter):
     meter.ask(f"wear {2 * SETTINGS_SLOT + 24}")
-    assert meter.command("offset coal 0.1") == "error: not saved"
-    assert "offset: 0.000" in meter.command("model coal")
+    assert meter.command("offset coal 0.1") == "offset: +0.100 MJ/kg ar"
+
+
+def test_an_offset_that_was_not_stored_is_not_used_and_costs_no_other(program, eeprom):
+    eeprom.write_bytes(record(0xC2, 1, bytes(20)).rjust(66, b"\xff").ljust(1024, b"\xff"))
+    with HostMeter(program, eeprom) as meter:
+        meter.command("offset coal 0.2")
+        meter.ask(f"wear {2 * SETTINGS_SLOT + 24}")
+        assert meter.command("offset coal 0.1") == "error: not saved"
+        assert "offset: +0.200" in meter.command("model coal")
+    with HostMeter(program, eeprom) as meter:
+        assert "offset: +0.200" in meter.command("model coal")
+
+
+def test_the_display_warns_before_a_reading_that_no_host_has_saved_is_replaced(program, eeprom):
+    with HostMeter(program, eeprom) as meter:
+        key_in(meter, 19)
+        assert meter.press("C") == "Fuel: coal | #:OK D:> A:menu"
+        assert meter.press(START_COAL + COAL_KEYS + "##") == "Saved: no.20 | #:next LOG FULL"
+    with HostMeter(program, eeprom) as meter:
+        assert meter.press("") == "Fuel: coal | #:OK LOG FULL"
+        assert meter.command("saved 19") == "error: not the newest"
+        assert meter.command("saved 20") == ""
+        assert "FULL" not in meter.press("")
+    with HostMeter(program, eeprom) as meter:
+        key_in(meter, 19)
+        assert "FULL" not in meter.press("C")
+        key_in(meter, 1)
+        assert "FULL" in meter.press("C")
+        key_in(meter, 110)  # past the wrap of the mark
+        assert "FULL" in meter.press("C")
 
 
 def test_an_offset_follows_its_model_and_is_cleared_with_it(program, eeprom):

@@ -140,6 +140,10 @@ def test_an_estimate_outside_the_training_data_marks_the_feed_rate_too(bench):
         ({"moisture": 100}, "out_of_range"),
         ({"moisture": -1}, "out_of_range"),
         ({"moisture": 97}, "out_of_range"),
+        ({"moisture": 91.9}, "out_of_range"),
+        ({"moisture": 70.1, "kind": GROSS}, "out_of_range"),
+        ({"ash": 90}, "out_of_range"),
+        ({"demand": 1e20}, "out_of_range"),
         ({"moisture": 0.412}, "out_of_range"),
         ({"efficiency": 0.0088}, "out_of_range"),
         ({"efficiency": 85}, "out_of_range"),
@@ -165,6 +169,94 @@ def test_the_last_fuels_moisture_is_not_applied_to_a_new_analysis(bench):
     assert bench.read(HOLDING["moisture"], 2, function=3) == floats(math.nan)
     bench.write("moisture", floats(10, 8))
     assert bench.result()["feed_rate"] > feed_rate
+
+
+AS_RECEIVED = (63.70, 4.4, 1.3, 7.9, 1.6, 11.1, 10)
+
+
+def fire_with_belt(bench, moisture=25):
+    """A model that has the lab's moisture among its inputs. Returns the feed rate."""
+    bench.choose("whole")
+    bench.write(0, whole_frame(AS_RECEIVED, moisture))
+    assert bench.result()["feed_status"] == STATUS["ok"]
+    return bench.result()["feed_rate"]
+
+
+def assert_no_feed(result, status):
+    assert (result["status"], result["feed_status"]) == (STATUS["ok"], STATUS[status])
+    assert all(math.isnan(result[name]) for name in VALUES[3:])
+
+
+@pytest.mark.parametrize(
+    ("first", "data"),
+    [
+        (0, floats(63.71, *AS_RECEIVED[1:])),
+        ("moisture", floats(math.nan)),
+        ("moisture", floats(0)),
+        (0, whole_frame(AS_RECEIVED, 0)),
+    ],
+)
+def test_the_labs_moisture_never_stands_in_for_the_belts(bench, first, data):
+    feed_rate = fire_with_belt(bench)
+    bench.write(first, data)
+    assert_no_feed(bench.result(), "missing_input")
+    bench.write("moisture", floats(25))
+    assert bench.result()["feed_rate"] == pytest.approx(feed_rate, rel=1e-3)
+
+
+@pytest.mark.parametrize("unused", [0, math.nan])
+def test_a_plc_with_no_belt_meter_keeps_the_labs_moisture(bench, unused):
+    feed_rate = fire_with_belt(bench, unused)
+    bench.ask("skip", 100_000)
+    bench.write(0, floats(*AS_RECEIVED))
+    assert bench.result()["feed_rate"] == feed_rate
+    assert bench.read(INPUT["moisture_age"], 2) == floats(math.nan)
+
+
+@pytest.mark.parametrize(("timeout", "own_timeout"), [(60, 0), (0, 60), (600, 60), (10, 60)])
+def test_the_belts_moisture_has_an_age_of_its_own(bench, timeout, own_timeout):
+    bench.set("timeout", timeout)
+    bench.set("moisture_timeout", own_timeout)
+    feed_rate = fire_with_belt(bench)
+    bench.ask("skip", 58_000)
+    bench.write(0, floats(*AS_RECEIVED))
+    assert bench.result()["feed_rate"] == feed_rate
+    assert struct.unpack(">f", bench.read(INPUT["moisture_age"], 2))[0] == pytest.approx(58.5, abs=0.5)
+    bench.ask("skip", 2_000)
+    assert_no_feed(bench.result(), "stale")
+    bench.write("moisture", floats(25))
+    assert bench.result()["feed_rate"] == feed_rate
+
+
+def test_a_moisture_timeout_requires_the_belts_moisture_from_the_reset_on(bench):
+    fire_with_belt(bench, 0)
+    bench.set("moisture_timeout", 30)
+    assert_no_feed(bench.result(), "missing_input")
+    bench.ask("reset")
+    bench.write(0, whole_frame(AS_RECEIVED, math.nan))
+    assert_no_feed(bench.result(), "missing_input")
+
+
+def test_pieces_are_as_old_as_the_first_of_them(bench):
+    def write_pieces(wait_ms):
+        for index, value in enumerate(COAL):
+            bench.write(2 * index, floats(value))
+            bench.ask("skip", wait_ms * (index == 0))
+        bench.set("apply", 1)
+        return bench.result()
+
+    assert_no_values(write_pieces(61_000), "stale")
+    assert write_pieces(30_000)["age"] == pytest.approx(30.5, abs=0.5)
+    assert write_pieces(0)["age"] < 1
+
+    bench.write(0, whole_frame(COAL, 10, 8))
+    bench.set(HOLDING["moisture"], 0x41C8)
+    bench.set(HOLDING["moisture"] + 1, 0)
+    bench.ask("skip", 59_000)
+    bench.write("heat_demand", floats(400))
+    bench.set("moisture_timeout", 30)
+    bench.set("apply", 1)
+    assert_no_feed(bench.result(), "stale")
 
 
 def test_only_an_analysis_keeps_the_result_fresh(bench):

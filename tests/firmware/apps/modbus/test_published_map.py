@@ -38,11 +38,7 @@ def test_exactly_the_published_ranges_can_be_read(bench, heading, function):
 
 
 def test_the_status_words_are_the_shared_codes():
-    assert {
-        status.label: 100 + status
-        for status in Status
-        if status not in (Status.NO_SUCH_MODEL, Status.TOO_CLOSE)
-    } == STATUS
+    assert {status.label: 100 + status for status in Status if status <= Status.OUTSIDE_TRAINING} == STATUS
 
 
 def test_the_pin_table(tmp_path):

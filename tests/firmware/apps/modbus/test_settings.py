@@ -11,7 +11,7 @@ CHANGED = (17, 96, 3, 1, 600, 2)
 
 
 def stored_record(values, model_id):
-    """The first record as every release must read it: format C1, in the second of four slots."""
+    """The first record as release 0.1.0 wrote it: format C1, in the second of four slots."""
     body = b"\xc1\x01\x00\x00" + struct.pack("<6H", *values) + bytes.fromhex(model_id)
     return b"\xff" * 26 + body + zlib.crc32(body).to_bytes(4, "little")[:2]
 
@@ -26,21 +26,42 @@ def test_settings_take_effect_after_the_reply_and_survive_a_reset(bench):
         assert bench.ask("line") == ["9600", "3"]
         assert bench.result()["model_id"] == MODELS["whole"].id
         bench.ask("reset")
-    assert bytes.fromhex(bench.ask("eeprom")[1]).startswith(stored_record(CHANGED, MODELS["whole"].id))
+    body = b"\xc2\x02\x00\x00" + struct.pack("<6H", *CHANGED[:5], 0) + bytes.fromhex(MODELS["whole"].id)
+    assert bytes.fromhex(bench.ask("eeprom")[1])[80:106] == body + zlib.crc32(body).to_bytes(4, "little")[:2]
 
 
-@pytest.mark.parametrize(("model_id", "index"), [(MODELS["proximate"].id, 4), ("0123456789abcdef", 0)])
+@pytest.mark.parametrize(("model_id", "index"), [(MODELS["proximate"].id, 4), ("0123456789abcdef", 65535)])
 def test_the_chosen_model_follows_its_id_into_a_new_image(bench, model_id, index):
     bench.ask("eeprom", 0, stored_record((1, 192, 1, 0, 5, 2), model_id))
     bench.ask("reset")
     assert bench.settings() == (1, 192, 1, 0, 5, index)
 
 
+def test_without_its_model_a_controller_gives_no_number_until_one_is_chosen(bench):
+    bench.ask("eeprom", 0, stored_record((1, 192, 1, 0, 5, 0), "0123456789abcdef"))
+    for _ in range(2):
+        bench.ask("reset")
+        bench.write("unit", words(1, 192, 1, 0, 45, 65535))
+        bench.write(0, floats(80, 5, 1, 1))
+        result = bench.result()
+        assert (result["status"], result["model_id"], result["basis"]) == (
+            STATUS["no_such_model"],
+            "0" * 16,
+            0,
+        )
+        assert math.isnan(result["hhv"])
+    bench.set("model", 0)
+    bench.write(0, floats(80, 5, 1, 1))
+    assert bench.result()["status"] == STATUS["ok"]
+    with pytest.raises(Refused, match="03"):
+        bench.set("model", 65535)
+
+
 def test_a_damaged_record_gives_the_defaults(bench):
     record = stored_record(CHANGED, MODELS["whole"].id)
     damaged = [record[:at] + bytes([record[at] ^ 4]) + record[at + 1 :] for at in range(26, len(record))]
     for content in [*damaged, stored_record((1, 0, 1, 0, 60, 0), MODELS["daf"].id), bytes(120)]:
-        bench.ask("eeprom", 0, content)
+        bench.ask("eeprom", 0, content.ljust(120, b"\xff"))
         bench.ask("reset")
         assert bench.settings() == DEFAULTS
 
