@@ -8,7 +8,7 @@ from hhv_codegen.errors import InputError
 Architecture = Literal["avr", "rv32", "xtensa", "host"]
 
 # What each firmware application takes on AVR besides its models and their registry, with a little to spare.
-APP_BYTES = {"serial": 6_700, "handheld": 17_900, "modbus": 13_300}
+APP_BYTES = {"serial": 6_700, "handheld": 18_750, "modbus": 14_500}
 # Enough for the registry of one fuel model.
 _USUAL_REGISTRY_BYTES = 300
 

@@ -8,6 +8,8 @@
 #define SLOTS 3u
 #define STRIDE (HHV_SETTINGS_END / SLOTS)
 #define CONTROLLER_RECORD (HHV_CONTROLLER_SETTINGS_BYTES + HHV_STORE_OVERHEAD)
+/* Far from the meter's numbers, so that a torn format byte cannot make one's record pass for the other's next. */
+#define CONTROLLER_COUNTS_FROM UINT32_C(0x600000)
 
 /* Release 0.1.0 kept the controller's settings in four shorter slots, across the meter's. Its payload had the
  * model's index, which the id makes needless, where today's has the moisture's timeout. */
@@ -38,6 +40,9 @@ static bool is_taken(const hhv_store *ring)
 /* Writes to the first of the next `tries` slots that is free and not worn. */
 static bool place(hhv_store *ring, const void *payload, uint8_t tries)
 {
+    if (ring == &rings[HHV_CONTROLLER_SETTINGS] && !ring->newest) {
+        ring->newest = CONTROLLER_COUNTS_FROM;
+    }
     while (tries--) {
         if (is_taken(ring)) {
             ring->newest++;

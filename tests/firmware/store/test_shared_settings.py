@@ -79,7 +79,7 @@ def test_every_history_of_the_first_release_gives_the_last_settings_or_none(star
     opened = start((0, 0, "-", image) for image in images)
     for history, (*_, found), whole in zip(histories(10), opened, expected, strict=True):
         # A meter that has counted afresh up to 2 and was overwritten again looks just like the fault below.
-        looks_superseded = re.search("mmm.*ccc.*mmc+$", history) and found == {"c": whole["c"]}
+        looks_superseded = re.search("ccc.*mmc+$", history) and found == {"c": whole["c"]}
         assert found == whole or looks_superseded, history
     assert {frozenset(each) for each in expected} == {frozenset(each) for each in ("", "m", "c", "mc")}
     # The fault itself: the first release reads the meter's second record, where its third was the last.

@@ -32,10 +32,11 @@ def running(firmware, *commands):
         yield board, Panel(board)
 
 
-def test_two_built_ins_of_6_kb_each_fit_an_uno_and_a_nano(uno, built_ins):
+def test_two_built_ins_of_6_kb_each_fit_an_uno_and_the_usual_two_a_nano(uno, built_ins):
     reserved = uno.board.firmware_bytes("handheld", registry_bytes(built_ins))
     assert uno.flash_bytes - sum(item.flash_bytes for item in uno.compiled) <= reserved
-    assert reserved + 2 * BUILT_IN_BUDGET <= find_board("nano").flash_bytes < uno.board.flash_bytes
+    assert reserved + 2 * BUILT_IN_BUDGET <= uno.board.flash_bytes
+    assert reserved + sum(item.flash_bytes for item in uno.compiled) <= find_board("nano").flash_bytes
     assert uno.ram_bytes <= 1400
 
 

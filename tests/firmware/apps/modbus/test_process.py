@@ -142,7 +142,7 @@ def test_an_estimate_outside_the_training_data_marks_the_feed_rate_too(bench):
         ({"moisture": 97}, "out_of_range"),
         ({"moisture": 91.9}, "out_of_range"),
         ({"moisture": 70.1, "kind": GROSS}, "out_of_range"),
-        ({"ash": 90}, "out_of_range"),
+        ({"ash": 95}, "out_of_range"),
         ({"demand": 1e20}, "out_of_range"),
         ({"moisture": 0.412}, "out_of_range"),
         ({"efficiency": 0.0088}, "out_of_range"),

@@ -26,7 +26,7 @@ def test_settings_take_effect_after_the_reply_and_survive_a_reset(bench):
         assert bench.ask("line") == ["9600", "3"]
         assert bench.result()["model_id"] == MODELS["whole"].id
         bench.ask("reset")
-    body = b"\xc2\x02\x00\x00" + struct.pack("<6H", *CHANGED[:5], 0) + bytes.fromhex(MODELS["whole"].id)
+    body = b"\xc2\x02\x00\x60" + struct.pack("<6H", *CHANGED[:5], 0) + bytes.fromhex(MODELS["whole"].id)
     assert bytes.fromhex(bench.ask("eeprom")[1])[80:106] == body + zlib.crc32(body).to_bytes(4, "little")[:2]
 
 
