@@ -19,7 +19,7 @@ from hhv_host.cli.shared.port_option import port_option
 @click.option(
     "--serve",
     metavar="NAME",
-    help="The model that a controller is to serve its PLC from. Default: the same as before, or on a new one the first.",
+    help="The model to serve a controller's PLC from. Default: the same as before, or else the first.",
 )
 @line_options
 @export_options
