@@ -1,6 +1,7 @@
-"""`hhv_codegen.export`: from a fitted regressor to C files in one call."""
+"""`hhv_codegen.export`: from a fitted model to C files in one call."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,7 +13,8 @@ from hhv_codegen.boards import find_board
 from hhv_codegen.c.seal import not_an_export, sealed
 from hhv_codegen.compiler.choose_layout import Compiled, Options, compile_model
 from hhv_codegen.errors import InputError
-from hhv_codegen.importers import import_model
+from hhv_codegen.importers.own_answers import OwnAnswers
+from hhv_codegen.importers.to_model import import_with_answers
 from hhv_codegen.model.model import Model
 from hhv_codegen.output_paths import require_output
 
@@ -30,23 +32,47 @@ def export(
     max_flash: int | None = None,
     backend: Literal["integer", "m2cgen"] = "integer",
     library: bool = False,
+    missing: float | None = None,
+    trees: Literal["best", "all"] | None = None,
+    output_unit: str | None = None,
     force: bool = False,
 ) -> Compiled:
     """Write `name`.c and `name`.h into `directory`, and return what was made.
 
-    estimator: a fitted XGBoost or scikit-learn regressor or pipeline, a `Model`, or a saved model's path.
+    estimator: a fitted estimator, pipeline or booster, a `Model`, or a saved model's path.
     data: the training inputs, which give each input's range. Only a forest can do without them.
+        The C is held to the estimator's own predictions on these rows.
     optimize: branching code or packed tables. By default, the fastest that fits.
     board: leaves room for a small program on this board. `max_flash` sets a budget of your own, in bytes.
     tolerance: the largest error allowed. By default, the model's own, or 1/5000 of its output range.
     library: write an Arduino and PlatformIO library, with an example and a self-test.
+    missing: a number that stands for a missing input, such as -999. NaN says that none does.
+    trees: of a saved XGBoost model that stopped early, those up to its "best" iteration, or "all".
+    output_unit: the unit that the header gives for the answer.
     force: replace files that are read-only, edited, or not an earlier export's.
 
     The result's `max_error` is the proven bound, and `flash_bytes` the size. Raises `HhvError` otherwise.
     """
     options = Options(board, optimize, tolerance, backend, self_test=library, max_flash=max_flash)
-    compiled = compile_export(import_model(estimator, data), name, options)
+    model, own = import_with_answers(estimator, data, missing=missing, trees=trees, output_unit=output_unit)
+    compiled = compile_export(model, name, options)
+    if own:
+        compiled = _held_to(own, compiled, tolerance or model.tolerance)
     write_export(compiled, Path(directory), library, force=force)
+    return compiled
+
+
+def _held_to(own: OwnAnswers, compiled: Compiled, tolerance: float) -> Compiled:
+    model, twin = compiled.model, compiled.twin
+    reference = model.reference(own.singles)
+    values = twin.run(own.singles).value if twin else reference
+    bounds = twin.bounds(reference) if twin else compiled.max_error
+    if model.is_plain and own.past(values, bounds).any():
+        # The proof is for float32 inputs. Where the data has more digits, the stated bound makes room for them.
+        wider = float(f"{1.001 * (compiled.max_error + own.input_rounding()):.4g}")
+        if wider <= tolerance:
+            compiled, bounds = replace(compiled, max_error=wider), wider
+    own.hold(values, bounds)
     return compiled
 
 

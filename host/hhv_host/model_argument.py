@@ -18,10 +18,10 @@ def can_open(argument: ModelArgument) -> bool:
     return path.is_file() or bool(path.suffix) or path.name != argument
 
 
-def is_xgboost_file(argument: ModelArgument) -> bool:
+def is_foreign_file(argument: ModelArgument) -> bool:
     if isinstance(argument, Model) or is_built_in(argument):
         return False
-    return Path(argument).is_file() and not isinstance(read_saved(argument), Model)
+    return Path(argument).is_file() and not isinstance(read_saved(argument, "all"), Model)
 
 
 def model_name(argument: ModelArgument) -> str:

@@ -1,4 +1,4 @@
-"""Turning other libraries' fitted regressors into terms and models. Nothing here knows of C."""
+"""Turning other libraries' fitted models into terms and models. Nothing here knows of C."""
 
 from hhv_codegen.importers.choose_reader import terms_of
 from hhv_codegen.importers.to_model import import_model

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypedDict
 from hhv_codegen.compiler.choose_layout import Options
 from hhv_codegen.model.model import Model
 from hhv_host.model_argument import by_name
-from hhv_trainer.api.load import ModelArgument, load
+from hhv_trainer.api.load import ModelArgument, Trees, load
 from hhv_trainer.tables.options import TableOptions
 
 # One model, several, or several under the names that the device is to show.
@@ -21,6 +21,9 @@ class ExportKeywords(TypedDict, total=False):
     backend: Literal["integer", "m2cgen"]
     data: Any
     inputs: Sequence[str]
+    missing: float | None
+    trees: Trees | None
+    output_unit: str | None
     sheet: str | None
     decimal: str | None
     encoding: str | None
@@ -33,6 +36,9 @@ class ExportSettings:
     backend: Literal["integer", "m2cgen"] = "integer"
     data: Any = None
     inputs: Sequence[str] = ()
+    missing: float | None = None
+    trees: Trees | None = None
+    output_unit: str | None = None
     sheet: str | None = None
     decimal: str | None = None
     encoding: str | None = None
@@ -42,7 +48,15 @@ class ExportSettings:
 
     def load(self, model: ModelArgument) -> Model:
         table = TableOptions(sheet=self.sheet, decimal=self.decimal, encoding=self.encoding)
-        return load(model, data=self.data, inputs=self.inputs, options=table)
+        return load(
+            model,
+            data=self.data,
+            inputs=self.inputs,
+            missing=self.missing,
+            trees=self.trees,
+            output_unit=self.output_unit,
+            options=table,
+        )
 
     def open(self, models: Models) -> dict[str, Model]:
         named = models if isinstance(models, Mapping) else by_name(listed(models))

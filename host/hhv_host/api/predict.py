@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Unpack
 
 import hhv_trainer
-from hhv_trainer.api.load import ModelArgument
+from hhv_trainer.api.load import ModelArgument, Trees
 from hhv_trainer.api.predict import Predictions
 from hhv_trainer.tables.one_sample import Sample
 from hhv_trainer.tables.options import TableData, TableKeywords, TableOptions
@@ -20,6 +20,8 @@ def predict(
     sample: Sample | None = None,
     port: str | None = None,
     inputs: Sequence[str] = (),
+    missing: float | None = None,
+    trees: Trees | None = None,
     output: str | Path | None = None,
     force: bool = False,
     output_basis: str | None = None,
@@ -34,7 +36,9 @@ def predict(
     if port:
         from hhv_host.connect import predict_on_device
 
-        device = partial(predict_on_device, hhv_trainer.load(model, inputs=inputs), port=port)
+        device = partial(
+            predict_on_device, hhv_trainer.load(model, inputs=inputs, missing=missing, trees=trees), port=port
+        )
     # The model goes on as it was named, so that `output` is refused if it is the model's file.
     return hhv_trainer.predict(
         model,
@@ -42,6 +46,8 @@ def predict(
         options,
         sample=sample,
         inputs=inputs,
+        missing=missing,
+        trees=trees,
         output=output,
         force=force,
         output_basis=output_basis,

@@ -1,7 +1,8 @@
 """The call behind `hhv verify`."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Unpack
 
@@ -10,12 +11,12 @@ from hhv_codegen.model.model import Model
 from hhv_host.apps.handheld.offsets import check_offset
 from hhv_host.client import Client, LineSettings, Parity
 from hhv_host.connect import SIMULATED, connect
-from hhv_host.model_argument import is_xgboost_file, model_name
+from hhv_host.model_argument import is_foreign_file, model_name
 from hhv_host.verification.compare import UserRows, verify_device
 from hhv_host.verification.record import Verification
 from hhv_host.verification.setup import Expected
 from hhv_host.wire.serial_ports import find_port
-from hhv_trainer.api.load import ModelArgument, load
+from hhv_trainer.api.load import ModelArgument, Trees, load
 from hhv_trainer.checking.rmse_limit import RmseLimit, split_limit
 from hhv_trainer.report import require_report_path
 from hhv_trainer.tables.options import NO_OPTIONS, TableData, TableKeywords, TableOptions
@@ -40,6 +41,9 @@ def verify(
     board: str | None = None,
     ranges: TableData | None = None,
     inputs: Sequence[str] = (),
+    missing: float | None = None,
+    trees: Trees | None = None,
+    output_unit: str | None = None,
     baud: int | None = None,
     parity: Parity | None = None,
     address: int | None = None,
@@ -51,14 +55,16 @@ def verify(
     offset, tolerance: the meter's site offset and the looser tolerance that were approved, if any.
     report: an HTML file for the sign-off sheet.
     board: for the port "sim". By default, the smallest that holds the model.
-    ranges, inputs: for an XGBoost file, the `data` and `inputs` that it was flashed with.
+    ranges: for another library's file, the `data` that it was flashed with. Repeat its `inputs`, `missing`,
+        `trees` and `output_unit` too.
     """
     options, line = TableOptions.of(**table), LineSettings(baud, parity, address)
     _check_limits(vectors, max_rmse, has_data=data is not None)
     expected = _expected(offset, tolerance)
     if report:
         require_report_path(report, model, data, ranges, sign_off=True, force=force)
-    candidates = _candidates(model, data, ranges, inputs, options)
+    opener = partial(load, model, inputs=inputs, missing=missing, trees=trees, output_unit=output_unit)
+    candidates = _candidates(opener, data, ranges, options)
     user_rows = None if data is None else _read_rows(candidates[0], data, options, max_rmse)
     name, port = model_name(model), find_port(port)
     with connect(port, {name: candidates[0]}, app, line, board) as client:
@@ -66,10 +72,10 @@ def verify(
         result = verify_device(
             client, held, name=name, port=port, vectors=vectors, user_rows=user_rows, expected=expected
         )
-    if result.device_model_id is None and is_xgboost_file(model):
+    if result.device_model_id is None and is_foreign_file(model):
         result = result.with_remark(
-            "An XGBoost model's id includes its inputs' ranges and names. If it was flashed with --data, give "
-            "that table as --ranges, and repeat any --inputs."
+            "An imported model's id includes its inputs' ranges and names. If it was flashed with --data, give "
+            "that table as --ranges, and repeat any --inputs, --missing, --trees and --output-unit."
         )
     if port == SIMULATED:
         result = result.with_remark("This was a virtual board, loaded with the model for this command.")
@@ -97,19 +103,20 @@ def _expected(offset: float, tolerance: float | None) -> Expected:
 
 
 def _candidates(
-    model: ModelArgument,
+    opener: Callable[..., Model],
     data: TableData | None,
     ranges: TableData | None,
-    inputs: Sequence[str],
     options: TableOptions,
 ) -> list[Model]:
-    """An XGBoost file takes its ranges, and so its id, from the table that it was flashed with, if any."""
+    """Another library's file takes its ranges, and so its id, from the table that it was flashed with, if any."""
     # The options describe `data`, and `ranges` only where that is the one table.
-    candidates = [load(model, data=ranges, inputs=inputs, options=options if data is None else NO_OPTIONS)]
-    if data is not None and ranges is None:
+    if data is None or ranges is not None:
+        return [opener(data=ranges, options=options if data is None else NO_OPTIONS)]
+    candidates = []
+    for keywords in ({"data": data, "options": options}, {}):
         with contextlib.suppress(InputError):
-            candidates.insert(0, load(model, data=data, inputs=inputs, options=options))
-    return candidates
+            candidates.append(opener(**keywords))
+    return candidates or [opener(data=data, options=options)]
 
 
 def _read_rows(

@@ -22,6 +22,6 @@ from hhv_host.cli.shared.force_option import force_option
 @force_option
 @export_options
 def build(**keywords: Any) -> Outcome:
-    """Each MODEL is a model file, a model saved by XGBoost, or a built-in name."""
+    """Each MODEL is a model file, another library's saved model, or a built-in name."""
     firmware = hhv_host.build_image(**keywords)
     return Outcome(firmware.summary(), f"Built {firmware_text(firmware)}\n{firmware.image}")

@@ -7,7 +7,7 @@ import click
 
 import hhv_trainer
 from hhv_host.cli.shared.command import Outcome, command, say
-from hhv_host.cli.shared.inputs_option import unnamed_inputs_option
+from hhv_host.cli.shared.import_options import import_options
 from hhv_host.cli.shared.max_rmse_option import max_rmse_option
 from hhv_host.cli.shared.table_options import FILE, table_options
 from hhv_trainer.chemistry.quantities import is_fuel_model
@@ -22,7 +22,7 @@ _MAX_PARTS = 24
 @click.argument("data")
 @click.option("--report", type=FILE, help="Also write an HTML report.")
 @max_rmse_option
-@unnamed_inputs_option
+@import_options
 @table_options
 def check(model: str, report: Path | None, **keywords: Any) -> Outcome:
     """Prints the bias, the error, the intervals' coverage, and whether to leave, offset or train again."""

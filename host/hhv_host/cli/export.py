@@ -25,7 +25,7 @@ from hhv_host.cli.shared.force_option import force_option
 @force_option
 @export_options
 def export(board: str | None, **keywords: Any) -> Outcome:
-    """MODEL is a model file, a model saved by XGBoost (JSON or UBJ), or a built-in name."""
+    """MODEL is a model file, another library's saved model, or a built-in name."""
     result = hhv_host.export(board=board, **keywords)
     compiled, model = result.compiled, result.compiled.model
     data = {

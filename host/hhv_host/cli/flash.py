@@ -24,7 +24,7 @@ from hhv_host.cli.shared.port_option import port_option
 @line_options
 @export_options
 def flash(**keywords: Any) -> Outcome:
-    """Each MODEL is a model file, a model saved by XGBoost, or a built-in name.
+    """Each MODEL is a model file, another library's saved model, or a built-in name.
 
     Before it clears an offset or a setting of the board, it says so and saves a copy in the current folder.
 

@@ -4,13 +4,16 @@ import click
 
 import hhv_trainer
 from hhv_host.cli.shared.command import Outcome, command
+from hhv_host.cli.shared.import_options import trees_option
+from hhv_trainer.api.load import Trees
 
 
 @command
 @click.argument("model")
-def info(model: str) -> Outcome:
-    """MODEL is a model file, a model saved by XGBoost, or one of the built-in models:
+@trees_option
+def info(model: str, trees: Trees | None) -> Outcome:
+    """MODEL is a model file, another library's saved model, or one of the built-in models:
     coal, coal-daf, coal-proximate and biomass.
     """
-    card = hhv_trainer.info(model)
+    card = hhv_trainer.info(model, trees=trees)
     return Outcome(card.as_dict(), str(card))

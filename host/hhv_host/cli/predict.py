@@ -8,7 +8,7 @@ import polars as pl
 import hhv_host
 from hhv_host.cli.shared.command import Outcome, command, say
 from hhv_host.cli.shared.force_option import force_option
-from hhv_host.cli.shared.inputs_option import unnamed_inputs_option
+from hhv_host.cli.shared.import_options import import_options
 from hhv_host.cli.shared.port_option import port_option
 from hhv_host.cli.shared.table_options import BASIS, ENERGY_UNIT, table_options
 from hhv_trainer.chemistry.bases import BASES
@@ -32,7 +32,7 @@ _PROBLEMS_IN_JSON = 1000
 @click.option("--explain", is_flag=True, help="Add each input's effect on the result.")
 @port_option("this computer works out the results")
 @force_option
-@unnamed_inputs_option
+@import_options
 @table_options
 def predict(output: str | None, as_json: bool, **keywords: Any) -> Outcome:
     """Every row and column of DATA is kept. A row that cannot be used gets a status and no number."""

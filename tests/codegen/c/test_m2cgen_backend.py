@@ -43,7 +43,7 @@ def test_it_predicts_as_the_library_does(kind, target):
     require("gcc", "avr-gcc")
     x, y = table()
     estimator = ESTIMATORS[kind].fit(with_gaps(x) if kind in ("xgboost", "forest") else x, y)
-    model = import_model(estimator, x)
+    model = import_model(estimator, x.astype(np.float32))
     rows = beside_thresholds(model, x, repeats=1)
     if model.accepts_missing:
         rows = np.vstack([rows, with_gaps(rows)])

@@ -37,3 +37,45 @@ def beside_thresholds(model, x, repeats=3):
             rows[:, j] = values
             blocks.append(rows)
     return np.vstack(blocks)
+
+
+def counts(rows=2000, seed=0):
+    """Three whole ADC counts, and a quantity that depends on them."""
+    random = np.random.default_rng(seed)
+    x = random.integers([300, 280, 180], [701, 411, 671], (rows, 3))
+    return x, 0.2 * x[:, 0] + 30 * np.sin(x[:, 1] / 15) + x[:, 2] ** 2 / 3000 + random.normal(0, 3, rows)
+
+
+def targets(y):
+    """One target of each kind, made from `y`."""
+    share = (y - y.min() + 1) / (np.ptp(y) + 2)
+    third = np.digitize(y, np.quantile(y, [0.3, 0.7]))
+    return {
+        "number": y,
+        "share": share,
+        "several": np.column_stack([y, 100 * np.sin(y / 3), share]),
+        "positives": np.column_stack([y, share]),
+        "two": (third > 0).astype(int),
+        "three": third,
+        "words": np.array(["peat", "coal", "wood"])[third],
+        "codes": np.array([40, -3])[third % 2],
+    }
+
+
+def assert_gives(model, rows, expected, labels=None):
+    """The model accepts nearly all of `rows`, and there gives the library's values and classes."""
+    accepted = model.status(rows) >= 0
+    assert accepted.mean() > 0.9
+    if expected is not None:
+        expected = np.asarray(expected, np.float64)[accepted]
+        values = model.reference(rows)[accepted]
+        np.testing.assert_allclose(values, expected.reshape(values.shape), rtol=0, atol=model.tolerance / 5)
+    if labels is not None:
+        # Where classes tie, the library's own rounding decides.
+        sums = np.sort(model.sums(rows))
+        clear = accepted & ((np.abs(sums[:, 0]) if sums.shape[1] == 1 else sums[:, -1] - sums[:, -2]) > 1e-6)
+        assert clear.mean() > 0.7
+        assert (
+            np.array(model.classes.labels)[model.classify(rows)][clear].tolist()
+            == np.ravel(labels)[clear].tolist()
+        )

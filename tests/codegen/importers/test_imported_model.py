@@ -31,9 +31,7 @@ def test_a_saved_model_keeps_its_intercept_and_stops_at_the_best_iteration(suffi
     reloaded = XGBRegressor()
     reloaded.load_model(path)
 
-    models = [
-        import_model(source) for source in (estimator, reloaded, path, xgboost.Booster(model_file=path))
-    ]
+    models = [import_model(source) for source in (estimator, reloaded, path)]
     assert len({model.id for model in models}) == 1
     assert len(models[0].terms[0].roots) == (estimator.best_iteration + 1) * parallel
     np.testing.assert_allclose(models[0].reference(x), estimator.predict(x), rtol=5e-6)
@@ -83,7 +81,7 @@ def test_a_forest_accepts_every_finite_value_and_flags_what_it_was_not_trained_o
     estimator = XGBRegressor(n_estimators=5).fit(x, y)
     rows = [x[0], [1e38, *x[0, 1:]], [np.nan, *x[0, 1:]], [np.inf, *x[0, 1:]]]
     assert import_model(estimator).status(rows).tolist() == [0, 0, 0, Status.OUT_OF_RANGE]
-    assert import_model(estimator, x).status(rows).tolist() == [0, 1, 0, Status.OUT_OF_RANGE]
+    assert import_model(estimator, x).status(rows).tolist() == [0, 1, 1, Status.OUT_OF_RANGE]
 
 
 def test_other_models_accept_a_quarter_more_than_the_data_and_need_data():

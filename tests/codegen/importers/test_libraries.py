@@ -98,18 +98,27 @@ def test_trees_take_their_librarys_branch_at_ties_and_gaps(kind, gaps):
     estimator = TREES[kind].fit(with_gaps(x) if gaps else x, y)
     model = import_model(estimator)
     rows = beside_thresholds(model, x)
+    if kind.startswith("histogram"):
+        # It alone compares in float64, where a float32 input stands for its shortest decimal.
+        rows = rows.astype(str).astype(np.float64)
     assert model.accepts_missing
     assert_same_predictions(estimator, model, np.vstack([rows, with_gaps(rows)]))
 
 
-@pytest.mark.parametrize("kind", ["xgboost", "forest", "histogram"])
+@pytest.mark.parametrize("trees", ["xgboost", "forest", "histogram"])
 @pytest.mark.parametrize("scalers", [*SCALERS, [MinMaxScaler(clip=True)]], ids=str)
-def test_a_scaler_in_front_of_trees_moves_no_branch(kind, scalers):
+def test_a_scaler_in_front_of_trees_moves_no_branch(trees, scalers):
     x, y = table()
-    estimator = make_pipeline(*scalers, TREES[kind]).fit(with_gaps(x), y)
-    model = import_model(estimator)
-    rows = beside_thresholds(model, x)
-    assert_same_predictions(estimator, model, np.vstack([rows, with_gaps(rows)]))
+    estimator = make_pipeline(*scalers, TREES[trees]).fit(with_gaps(x), y)
+    for kind in (np.float32, np.float64):
+        model = import_model(estimator, x.astype(kind))
+        rows = beside_thresholds(model, x)
+        # In float64, a float32 input stands for the value in the data or else for its shortest decimal.
+        rows = np.vstack([x.astype(kind), rows.astype(str).astype(kind)])
+        for j in range(x.shape[1] if kind is np.float64 else 0):
+            known = dict(zip(x[:, j].astype(np.float32), x[:, j], strict=True))
+            rows[:, j] = [known.get(np.float32(value), value) for value in rows[:, j]]
+        assert_same_predictions(estimator, model, np.vstack([rows, with_gaps(rows)]))
 
 
 @pytest.mark.parametrize("scalers", SCALERS, ids=str)

@@ -2,23 +2,29 @@
 
 import json
 import pickle
+import struct
 
 import numpy as np
 import pandas as pd
 import pytest
 import xgboost
+from catboost import CatBoostRegressor
+from lightgbm import LGBMRegressor
 from sklearn import ensemble, linear_model, preprocessing, svm
 from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
 from sklearn.decomposition import PCA
+from sklearn.kernel_ridge import KernelRidge
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
-from xgboost import XGBClassifier, XGBRegressor
+from xgboost import XGBRegressor
 
 from hhv_codegen.errors import InputError, UnsupportedModelError
 from hhv_codegen.importers import import_model
 from tests.codegen.importers.samples import table
 
-pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::sklearn.exceptions.ConvergenceWarning", "ignore::FutureWarning"
+)
 
 
 class Doubling(linear_model.Ridge):
@@ -36,60 +42,37 @@ def before_ridge(step):
 
 
 REFUSED = {
-    "reg:gamma.*link function": XGBRegressor(n_estimators=2, objective="reg:gamma"),
-    "count:poisson.*link function": XGBRegressor(n_estimators=2, objective="count:poisson"),
-    "reg:tweedie": XGBRegressor(n_estimators=2, objective="reg:tweedie"),
-    "missing=0": XGBRegressor(n_estimators=2, missing=0),
-    "2 outputs": XGBRegressor(n_estimators=2, objective="reg:quantileerror", quantile_alpha=[0.1, 0.9]),
-    "poisson.*link function": ensemble.HistGradientBoostingRegressor(max_iter=2, loss="poisson"),
-    "PoissonRegressor.*link function": linear_model.PoissonRegressor(),
-    "TweedieRegressor.*link function": linear_model.TweedieRegressor(power=1.5),
-    "kernel='poly'": svm.SVR(kernel="poly"),
+    "binary:logitraw": XGBRegressor(n_estimators=2, objective="binary:logitraw", base_score=0.5),
+    "StandardScaler in front of missing=0": make_pipeline(
+        preprocessing.StandardScaler(), XGBRegressor(n_estimators=2, missing=0)
+    ),
+    "kernel='laplacian'": KernelRidge(kernel="laplacian"),
     "KNeighborsRegressor": KNeighborsRegressor(),
     "AdaBoostRegressor": ensemble.AdaBoostRegressor(n_estimators=2),
-    "PCA": before_ridge(PCA(2)),
+    "BaggingRegressor of PoissonRegressor": ensemble.BaggingRegressor(linear_model.PoissonRegressor(), 2),
+    "PCA in front of trees": make_pipeline(PCA(2), XGBRegressor(n_estimators=2)),
+    "PCA in front of a kernel": make_pipeline(PCA(2), svm.SVR()),
     "Normalizer": before_ridge(preprocessing.Normalizer()),
     "PowerTransformer": before_ridge(preprocessing.PowerTransformer()),
-    "ColumnTransformer": before_ridge(ColumnTransformer([("some", "passthrough", [1, 0])])),
+    "OneHotEncoder": before_ridge(ColumnTransformer([("some", preprocessing.OneHotEncoder(), [3])])),
     "clip=True": before_ridge(preprocessing.MinMaxScaler(clip=True)),
     "PolynomialFeatures": make_pipeline(preprocessing.PolynomialFeatures(), XGBRegressor(n_estimators=2)),
-    r"FunctionTransformer\(log\)": TransformedTargetRegressor(func=np.log, inverse_func=np.exp),
+    r"FunctionTransformer\(sqrt\)": TransformedTargetRegressor(func=np.sqrt, inverse_func=np.square),
     "export Doubling": Doubling(),
     "SecretlyDoubling: its own predictions differ": SecretlyDoubling(),
+    "probability=True": svm.SVC(probability=True),
+    "modified_huber": linear_model.SGDClassifier(loss="modified_huber"),
+    "voting='hard'": ensemble.VotingClassifier([("a", ensemble.RandomForestClassifier(2))]),
+    "reg_sqrt": LGBMRegressor(n_estimators=2, reg_sqrt=True, verbose=-1),
+    "cross_entropy_lambda": LGBMRegressor(n_estimators=2, objective="xentlambda", verbose=-1),
 }
 
 
 @pytest.mark.parametrize("message", REFUSED)
-def test_unsupported_regressors(message):
+def test_unsupported_models(message):
     x, y = table()
     with pytest.raises(UnsupportedModelError, match=message):
-        import_model(REFUSED[message].fit(x, y), x)
-
-
-@pytest.mark.parametrize(
-    "classifier",
-    [
-        XGBClassifier(n_estimators=2),
-        ensemble.RandomForestClassifier(2),
-        linear_model.RidgeClassifier(),
-        make_pipeline(preprocessing.StandardScaler(), svm.SVC()),
-    ],
-    ids=lambda classifier: type(classifier).__name__,
-)
-def test_classifiers(classifier):
-    x, y = table()
-    classifier.fit(x, y > y.mean())
-    with pytest.raises(UnsupportedModelError, match="classifier"):
-        import_model(classifier.get_booster() if hasattr(classifier, "get_booster") else classifier, x)
-
-
-@pytest.mark.parametrize(
-    "estimator", [XGBRegressor(n_estimators=2), ensemble.ExtraTreesRegressor(2), linear_model.Ridge()]
-)
-def test_several_outputs(estimator):
-    x, y = table()
-    with pytest.raises(UnsupportedModelError, match="2 outputs"):
-        import_model(estimator.fit(x, np.column_stack([y, -y])), x)
+        import_model(REFUSED[message].fit(x, 1.0 * (y > y.mean())), x)
 
 
 @pytest.mark.parametrize(
@@ -97,13 +80,36 @@ def test_several_outputs(estimator):
     [
         XGBRegressor(n_estimators=5, enable_categorical=True),
         ensemble.HistGradientBoostingRegressor(max_iter=2),
+        LGBMRegressor(n_estimators=2, verbose=-1),
+        CatBoostRegressor(iterations=9, cat_features=["kind"], verbose=0, allow_writing_files=False),
     ],
+    ids=lambda estimator: type(estimator).__name__,
 )
-def test_categorical_splits(estimator):
+def test_categories_that_are_text(estimator):
     x, y = table()
-    frame = pd.DataFrame({"kind": pd.Categorical(x[:, 3].astype(int) + 3), "size": x[:, 0]})
-    with pytest.raises(UnsupportedModelError, match="categorical"):
+    frame = pd.DataFrame({"kind": pd.Categorical([f"kind {value}" for value in x[:, 3]]), "size": x[:, 0]})
+    with pytest.raises(UnsupportedModelError, match="categories that are text"):
         import_model(estimator.fit(frame, y))
+
+
+@pytest.mark.parametrize(
+    ("start", "name"),
+    [
+        (b"binf" + bytes(200), "old binary format"),
+        (
+            struct.pack("<fI128xQ", 0.5, 3, 10) + b"reg:linear" + struct.pack("<Q", 6) + b"gbtree",
+            "old binary format",
+        ),
+        (b"\x89HDF\r\n", "Keras"),
+        (b"PK\x03\x04", "PyTorch"),
+        (b"\x1c\0\0\0TFL3", "TensorFlow Lite"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_other_formats_are_named(start, name, tmp_path):
+    (tmp_path / "model").write_bytes(start + bytes(100))
+    with pytest.raises(UnsupportedModelError, match=name):
+        import_model(tmp_path / "model")
 
 
 @pytest.mark.parametrize("estimator", [XGBRegressor(), svm.SVR(), before_ridge(preprocessing.RobustScaler())])

@@ -83,7 +83,7 @@ def test_a_model_file_exports_as_the_model_that_it_holds(frame):
     [
         ("absent.json", "There is no file absent.json"),
         ("peat", "coal-daf"),
-        ("pump.csv", "neither an hhvkit model file nor a model saved by XGBoost"),
+        ("pump.csv", "is not a model saved by hhvkit, XGBoost"),
         ("named.ubj --data absent.csv", "absent.csv"),
         ("named.ubj -o pump.c", "to a folder"),
         ("named.ubj --tolerance -1", "positive number"),

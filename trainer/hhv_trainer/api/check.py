@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Unpack
 
 from hhv_codegen.errors import InputError
-from hhv_trainer.api.load import ModelArgument, load
+from hhv_trainer.api.load import ModelArgument, Trees, load_to_predict
 from hhv_trainer.checking.left_out import too_many_left_out
 from hhv_trainer.checking.result import Check
 from hhv_trainer.checking.rmse_limit import RmseLimit
@@ -26,6 +26,8 @@ def check(
     options: TableOptions | None = None,
     *,
     inputs: Sequence[str] = (),
+    missing: float | None = None,
+    trees: Trees | None = None,
     report: str | Path | None = None,
     force: bool = False,
     max_rmse: float | str | None = None,
@@ -34,12 +36,12 @@ def check(
     """Compare the model with the measured values in a file or a data frame. `report` is an HTML file.
 
     `max_rmse` is in the model's unit unless it names one, as "60kcal/kg" does.
-    `inputs` names those of an XGBoost model that was saved without their names.
+    `inputs`, `missing` and `trees` are as in `load`.
     """
     options = TableOptions.of(options, **table)
     if report:
         require_report_path(report, data, model, force=force)
-    model = load(model, inputs=inputs)
+    model = load_to_predict(model, data, options, inputs=inputs, missing=missing, trees=trees)
     limit = None if max_rmse is None else RmseLimit.of(max_rmse, model.target.unit)
     samples = read_samples(model, data, options, lab="needed")
     source, findings, counted = samples.analyses.sheet.source, samples.checked.findings, samples.counted

@@ -16,7 +16,7 @@ from hhv_codegen.errors import InputError
 from hhv_codegen.model.model import Model
 from hhv_codegen.model.status import Status
 from hhv_codegen.output_paths import require_output
-from hhv_trainer.api.load import ModelArgument, load
+from hhv_trainer.api.load import ModelArgument, Trees, load_to_predict
 from hhv_trainer.chemistry.bases import BASES
 from hhv_trainer.chemistry.quantities import is_fuel_model
 from hhv_trainer.chemistry.units import ENERGY_UNITS
@@ -111,6 +111,8 @@ def predict(
     *,
     sample: Sample | None = None,
     inputs: Sequence[str] = (),
+    missing: float | None = None,
+    trees: Trees | None = None,
     output: str | Path | None = None,
     force: bool = False,
     output_basis: str | None = None,
@@ -123,7 +125,7 @@ def predict(
 ) -> Predictions:
     """Predict each row of a file or a data frame, or one `sample`, and write the results to `output` if it is given.
 
-    `inputs` names those of an XGBoost model that was saved without their names. `device` computes the
+    `inputs`, `missing` and `trees` are as in `load`. `device` computes the
     answers in the reference's place.
     """
     data, options = table_or_sample(data, sample), TableOptions.of(options, **table)
@@ -133,7 +135,7 @@ def predict(
         require_output(output, not_predictions, *files, force=force)
     require_choice("output basis", output_basis, BASES)
     require_choice("output unit", output_unit, ENERGY_UNITS)
-    model = load(model, inputs=inputs)
+    model = load_to_predict(model, data, options, inputs=inputs, missing=missing, trees=trees)
     is_fuel = is_fuel_model(model)
     if not is_fuel and (output_basis or output_unit or net or rank):
         raise InputError(

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from hhv_host.cli.shared.command import option_group
-from hhv_host.cli.shared.inputs_option import unnamed_inputs_option
+from hhv_host.cli.shared.import_options import import_options, unit_option
 from hhv_host.cli.shared.table_options import file_options
 
 export_options = option_group(
@@ -28,8 +28,9 @@ export_options = option_group(
     click.option(
         "--data",
         type=click.Path(path_type=Path),
-        help="For a model saved by XGBoost: a table of its training rows, which gives the inputs' ranges.",
+        help="For another library's model: a table of its training rows, which gives the inputs' ranges.",
     ),
-    unnamed_inputs_option,
+    import_options,
+    unit_option,
     file_options,
 )

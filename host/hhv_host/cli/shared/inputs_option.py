@@ -13,8 +13,3 @@ def inputs_option(help_text: str, metavar: str = "A,B,...") -> Callable[..., Any
 
 def _split_names(context: click.Context, parameter: click.Parameter, names: str | None) -> tuple[str, ...]:
     return tuple(name.strip() for name in (names or "").split(",") if name.strip())
-
-
-unnamed_inputs_option = inputs_option(
-    "For an XGBoost model that was saved without its inputs' names: those names, in order."
-)

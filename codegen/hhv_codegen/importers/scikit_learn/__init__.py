@@ -1,0 +1,1 @@
+"""scikit-learn's estimators. Classes are matched by name, which spares importing all of it."""

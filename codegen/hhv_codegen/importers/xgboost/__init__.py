@@ -1,0 +1,1 @@
+"""XGBoost's estimators, boosters and files."""
