@@ -88,6 +88,7 @@ def write_export(
     library: bool = False,
     extra_sources: Mapping[str, str] | None = None,
     *,
+    sketches: Mapping[str, str] | None = None,
     force: bool = False,
 ) -> list[Path]:
     """Replace an earlier export's files, unless they were edited. Returns the paths written."""
@@ -102,7 +103,7 @@ def write_export(
     }
     if any(name in extra_sources for name in sources):
         raise InputError(f"The library has a file called {compiled.name}.c already. Choose another name.")
-    files = library_files(compiled, {**sources, **extra_sources}) if library else sources
+    files = library_files(compiled, {**sources, **extra_sources}, sketches or {}) if library else sources
     texts = {directory / name: sealed(text) for name, text in files.items()}
     for path in texts:
         require_output(path, not_an_export, force=force)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from hhv_codegen.errors import InputError
 
-Architecture = Literal["avr", "rv32", "xtensa", "host"]
+Architecture = Literal["avr", "arm", "rv32", "xtensa", "host"]
 
 # What each firmware application takes on AVR besides its models and their registry, with a little to spare.
 APP_BYTES = {"serial": 6_700, "handheld": 18_750, "modbus": 14_500}
@@ -43,6 +43,10 @@ BOARDS = {
         # Its program runs from RAM: what the ROM leaves of that, less 16 KB of stack and 32 KB for variables.
         Board("esp32-c3-bare", "rv32", "esp32c3", 337_664, 32_768, 24_000),
         Board("qemu-rv32", "rv32", "rv32imc", 4_194_304, 327_680),
+        # Cores, and not boards: each has the memory of a large chip, and --max-flash sets the budget.
+        Board("cortex-m0", "arm", "cortex-m0", 262_144, 32_768),
+        Board("cortex-m4", "arm", "cortex-m4", 1_048_576, 131_072),
+        Board("rv32", "rv32", "rv32imc", 4_194_304, 327_680),
         Board("native", "host", "host", 1 << 30, 1 << 30, typical=True),
     )
 }

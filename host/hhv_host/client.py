@@ -1,6 +1,6 @@
 """What the host needs from a device, whichever protocol it speaks."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol, get_args
 
@@ -9,6 +9,8 @@ from hhv_codegen.errors import InputError
 
 Parity = Literal["none", "even", "odd"]
 PARITIES = get_args(Parity)
+# What firmware of the user's own calls its board and its application.
+OWN = "own"
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,10 @@ class DeviceModel:
     unit: str = ""
     basis: str = ""
     inputs: tuple[str, ...] = ()
+    # Empty for a model that gives one number.
+    outputs: tuple[str, ...] = ()
+    # A classifier's class names, by the codes that the device gives for them.
+    classes: Mapping[int, str] = field(default_factory=dict)
     # What the application adds, such as a meter's site offset.
     notes: Mapping[str, str] = field(default_factory=dict)
 
@@ -59,6 +65,8 @@ class Description:
     models: tuple[DeviceModel, ...]
     board: str = ""
     release: str = ""
+    # Whether its answers say how long they took.
+    has_clock: bool = True
     # The id of the model that a controller serves its PLC from, or zeros. None for other devices.
     served_id: str | None = None
 
@@ -71,10 +79,13 @@ class Answer(NamedTuple):
     """One prediction. The floats are the device's float32 values, exactly."""
 
     status: int
-    value: float
+    # A tuple for several outputs, which have no interval.
+    value: float | tuple[float, ...]
     low: float
     high: float
     microseconds: int
+    class_status: int = 0
+    class_code: int = 0
 
 
 class Client(Protocol):
@@ -83,8 +94,8 @@ class Client(Protocol):
     def describe(self) -> Description:
         """Ask the device afresh."""
 
-    def answer(self, index: int, row: Singles) -> Answer:
-        """The answer of model `index` to this very row, with no site offset and no effect on a process."""
+    def answers(self, index: int, rows: Singles) -> Iterator[Answer]:
+        """The answers of model `index` to these very rows, with no site offset and no effect on a process."""
 
     def close(self) -> None: ...
 

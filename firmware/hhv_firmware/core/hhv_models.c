@@ -51,3 +51,22 @@ void hhv_predict(uint8_t index, const float *x, hhv_answer *answer)
         answer->microseconds = hhv_hal_micros() - start;
     }
 }
+
+#if HHV_PROTOCOL >= 2
+void hhv_predict_outputs(const hhv_model *model, const float *x, hhv_outputs_answer *answer)
+{
+    int code = 0;
+    answer->microseconds = 0;
+    answer->status = answer->class_status = HHV_SELF_TEST_FAILED;
+    for (uint8_t output = 0; output < model->output_count; output++) {
+        answer->values[output] = hhv_float_from_bits(HHV_NAN_BITS);
+    }
+    if (!damaged) {
+        uint32_t start = hhv_hal_micros();
+        answer->status = (int8_t)model->predict_outputs(x, answer->values);
+        answer->microseconds = hhv_hal_micros() - start;
+        answer->class_status = model->class_count ? (int8_t)model->classify(x, &code) : answer->status;
+    }
+    answer->class_code = (int16_t)code;
+}
+#endif

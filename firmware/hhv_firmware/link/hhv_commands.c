@@ -78,8 +78,82 @@ static void print_info(void)
     hhv_print(HHV_TEXT("hhvkit: " HHV_RELEASE "\nprotocol: " AS_TEXT(HHV_PROTOCOL) "\nboard: " HHV_BOARD
                        "\napp: " HHV_APP "\nself-test: "));
     hhv_print(hhv_models_sound() ? HHV_TEXT("passed\n") : HHV_TEXT("failed\n"));
+#ifdef HHV_NO_CLOCK
+    hhv_print(HHV_TEXT("clock: none\n"));
+#endif
     print_model_names();
 }
+
+/* How an answer ends. */
+static void print_verdict(int8_t status, uint32_t microseconds)
+{
+    hhv_print(HHV_TEXT(", "));
+    hhv_print_status(status);
+#ifdef HHV_NO_CLOCK
+    (void)microseconds;
+    hhv_print_end();
+#else
+    hhv_print(HHV_TEXT(", "));
+    hhv_print_unsigned(microseconds);
+    hhv_print(HHV_TEXT(" us\n"));
+#endif
+}
+
+static void print_refusal(int8_t status)
+{
+    hhv_print(HHV_TEXT("error: "));
+    hhv_print_status(status);
+    hhv_print_end();
+}
+
+#if HHV_PROTOCOL >= 2
+static void print_outputs_and_classes(const hhv_model *model)
+{
+    for (uint8_t position = 0; position < model->output_count; position++) {
+        hhv_output output;
+        hhv_flash_copy(&output, &model->outputs[position], sizeof output);
+        print_after(HHV_TEXT("\noutput: "), output.name);
+        print_after(HHV_TEXT(" ["), output.unit);
+        hhv_print_char(']');
+    }
+    for (uint8_t position = 0; position < model->class_count; position++) {
+        hhv_class each;
+        hhv_flash_copy(&each, &model->classes[position], sizeof each);
+        hhv_print(each.code < 0 ? HHV_TEXT("\nclass: -") : HHV_TEXT("\nclass: "));
+        hhv_print_unsigned((uint32_t)(each.code < 0 ? -each.code : each.code));
+        print_word(each.name);
+    }
+}
+
+static void predict_outputs(const hhv_model *model, const float *x)
+{
+    hhv_outputs_answer answer;
+    hhv_predict_outputs(model, x, &answer);
+    if (answer.status < HHV_OK) {
+        print_refusal(answer.status);
+        return;
+    }
+    for (uint8_t position = 0; position < model->class_count; position++) {
+        hhv_class each;
+        hhv_flash_copy(&each, &model->classes[position], sizeof each);
+        if (each.code == answer.class_code) {
+            print_after(HHV_TEXT("class "), each.name);
+        }
+    }
+    for (uint8_t position = 0; position < model->output_count; position++) {
+        hhv_output output;
+        hhv_flash_copy(&output, &model->outputs[position], sizeof output);
+        if (position || model->class_count) {
+            hhv_print(HHV_TEXT(", "));
+        }
+        hhv_print(output.name);
+        hhv_print(HHV_TEXT(" = "));
+        hhv_print_float(answer.values[position], output.decimals);
+        print_word(output.unit);
+    }
+    print_verdict(answer.class_status, answer.microseconds);
+}
+#endif
 
 static void print_model(uint8_t index, const hhv_model *model)
 {
@@ -101,6 +175,9 @@ static void print_model(uint8_t index, const hhv_model *model)
         print_after(HHV_TEXT(" ["), input.unit);
         hhv_print_char(']');
     }
+#if HHV_PROTOCOL >= 2
+    print_outputs_and_classes(model);
+#endif
     hhv_print_end();
     hhv_app_describe(index);
 }
@@ -108,9 +185,7 @@ static void print_model(uint8_t index, const hhv_model *model)
 static void print_answer(const hhv_model *model, const hhv_answer *answer)
 {
     if (answer->status < HHV_OK) {
-        hhv_print(HHV_TEXT("error: "));
-        hhv_print_status(answer->status);
-        hhv_print_end();
+        print_refusal(answer->status);
         return;
     }
     hhv_print_float(answer->value, model->decimals);
@@ -122,11 +197,7 @@ static void print_answer(const hhv_model *model, const hhv_answer *answer)
         hhv_print(HHV_TEXT(" to "));
         hhv_print_float(answer->high, model->decimals);
     }
-    hhv_print(HHV_TEXT(", "));
-    hhv_print_status(answer->status);
-    hhv_print(HHV_TEXT(", "));
-    hhv_print_unsigned(answer->microseconds);
-    hhv_print(HHV_TEXT(" us\n"));
+    print_verdict(answer->status, answer->microseconds);
 }
 
 static void print_usage(const hhv_model *model)
@@ -155,6 +226,12 @@ static void predict(uint8_t index, const hhv_model *model, char *word, char *res
         print_usage(model);
         return;
     }
+#if HHV_PROTOCOL >= 2
+    if (model->output_count) {
+        predict_outputs(model, x);
+        return;
+    }
+#endif
     hhv_answer answer;
     hhv_predict(index, x, &answer);
     print_answer(model, &answer);

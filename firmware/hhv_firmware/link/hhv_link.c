@@ -60,6 +60,23 @@ static bool stage(uint8_t first, const uint8_t *values, uint16_t size)
     return true;
 }
 
+#if HHV_PROTOCOL >= 2
+static void answer_with_outputs(const hhv_model *model)
+{
+    hhv_outputs_answer answer;
+    hhv_predict_outputs(model, inputs, &answer);
+    hhv_frame_write(&answer.status, sizeof answer.status);
+    for (uint8_t output = 0; output < model->output_count; output++) {
+        hhv_frame_write(&answer.values[output], sizeof(float));
+    }
+    hhv_frame_write(&answer.microseconds, sizeof answer.microseconds);
+    if (model->class_count) {
+        hhv_frame_write(&answer.class_status, sizeof answer.class_status);
+        hhv_frame_write(&answer.class_code, sizeof answer.class_code);
+    }
+}
+#endif
+
 /* An empty reply says that the inputs did not fit the model, or were not all staged. */
 static void answer_predict(bool staged, uint8_t index, const uint8_t *body, uint16_t size)
 {
@@ -71,6 +88,12 @@ static void answer_predict(bool staged, uint8_t index, const uint8_t *body, uint
                    : size != needed || !stage(0, body, size)) {
             return;
         }
+#if HHV_PROTOCOL >= 2
+        if (model.output_count) {
+            answer_with_outputs(&model);
+            return;
+        }
+#endif
     }
     hhv_answer answer;
     hhv_predict(index, inputs, &answer);
@@ -101,8 +124,22 @@ static void answer_frame(void)
     hhv_frame_close();
 }
 
+#ifdef HHV_NO_CLOCK
+static bool is_request(uint8_t kind)
+{
+    return kind == COMMAND || kind == PREDICT || kind == STAGE || kind == PREDICT_STAGED;
+}
+#endif
+
 static void take_frame_byte(uint8_t byte)
 {
+#ifdef HHV_NO_CLOCK
+    /* With no timeout, a line's end drops a frame that noise has opened and that is no request. */
+    if ((byte == '\r' || byte == '\n') && length >= HEADER_BYTES && (spoilt || !is_request(buffer[1]))) {
+        start(IN_LINE);
+        return;
+    }
+#endif
     if (byte == HHV_FRAME_ESCAPE) {
         state = AFTER_ESCAPE;
         return;

@@ -7,7 +7,6 @@
 
 #include "hhv_print.h"
 
-#define HHV_PROTOCOL 1
 #define HHV_LINK_BAUD 115200
 
 void hhv_link_begin(void);

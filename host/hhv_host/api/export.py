@@ -8,8 +8,10 @@ from typing import Unpack
 import numpy as np
 
 from hhv_codegen.api import compile_export, write_export
+from hhv_codegen.c.jinja_environment import environment
 from hhv_codegen.compiler.compiled import Compiled
 from hhv_host.api.export_keywords import ExportKeywords, ExportSettings
+from hhv_host.image_sources import link_sources
 from hhv_host.model_argument import model_name
 from hhv_trainer.api.load import ModelArgument
 from hhv_trainer.chemistry.quantities import is_fuel_model
@@ -31,20 +33,30 @@ def export(
     board: str | None = None,
     max_flash: int | None = None,
     library: bool = False,
+    link: bool = False,
     force: bool = False,
     **keywords: Unpack[ExportKeywords],
 ) -> Export:
     """Write the model as C into the folder `output`, as `hhv_codegen.export` does.
 
     This call also knows of fuels: it opens whatever `hhv_trainer.load` does, and a fuel model's `library`
-    includes the fuel arithmetic.
+    includes the fuel arithmetic. `link` adds the device's side of the serial protocol to a library.
     """
+    library = library or link
+    # A link that was left behind would describe the earlier model.
+    link = link or (library and Path(output, "src", "hhv_serve.c").is_file())
     settings = ExportSettings(**keywords)
     opened = settings.load(model)
     options = replace(settings.options(), board=board, self_test=library, max_flash=max_flash)
     compiled = compile_export(opened, name or model_name(model), options)
     extra_sources = _fuel_arithmetic() if library and is_fuel_model(opened) else {}
-    return Export(compiled, write_export(compiled, Path(output), library, extra_sources, force=force))
+    sketches = {}
+    if link:
+        extra_sources |= link_sources(compiled)
+        sketch = environment("hhv_host").get_template("link_example.ino.j2").render(name=compiled.name)
+        sketches[f"{compiled.name}_link"] = sketch
+    written = write_export(compiled, Path(output), library, extra_sources, sketches=sketches, force=force)
+    return Export(compiled, written)
 
 
 def _fuel_arithmetic() -> dict[str, str]:

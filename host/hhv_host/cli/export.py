@@ -22,6 +22,7 @@ from hhv_host.cli.shared.force_option import force_option
 @click.option("--board", type=click.Choice(list(BOARDS)), help="Fit this board, beside a small program.")
 @click.option("--max-flash", type=click.IntRange(1), metavar="BYTES", help="Fit this much flash instead.")
 @click.option("--library", is_flag=True, help="Write an Arduino and PlatformIO library, with a self-test.")
+@click.option("--link", is_flag=True, help="Add the serial protocol to it, to verify a board of your own.")
 @force_option
 @export_options
 def export(board: str | None, **keywords: Any) -> Outcome:

@@ -4,7 +4,7 @@ import contextlib
 import secrets
 import struct
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from hhv_codegen.arrays import Singles
@@ -116,6 +116,8 @@ class ModbusClient:
             # Should the power fail in between, the timeout left behind is as good as the same.
             self.set("timeout", 2 if timeout == 1 else (timeout - 1) % 2**16)
             self.set("timeout", timeout)
+    def answers(self, index: int, rows: Singles) -> Iterator[Answer]:
+        return (self.answer(index, row) for row in rows)
 
     def answer(self, index: int, row: Singles) -> Answer:
         # A reset or another host between the two frames leaves another tag, and both are sent again.

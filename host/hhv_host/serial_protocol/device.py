@@ -1,7 +1,10 @@
 """A board that runs hhvkit's serial protocol."""
 
+import math
 import struct
 import zlib
+from collections.abc import Iterator
+from itertools import tee
 from typing import Self
 
 from numpy.typing import ArrayLike
@@ -17,9 +20,9 @@ from hhv_host.serial_protocol.frames import request_frame
 from hhv_host.wire.ask_rows import find_model, poll
 from hhv_host.wire.serial_ports import find_port, open_port
 
-PROTOCOL = 1
+PROTOCOL = 2
 _ANSWER = struct.Struct("<bfffI")
-_STAGED_INPUTS = 5  # as many as fit a frame even if every byte is escaped
+_MOST_STAGED_INPUTS = 11  # as many as fit a frame if few bytes are escaped
 _STAGING_ATTEMPTS = 5
 
 
@@ -34,7 +37,7 @@ class Device:
         self.port = find_port(port)
         self.link = Link(open_port(self.port, baud), patience)
         try:
-            self.description = self.describe()
+            self.describe()
         except BaseException:
             self.close()
             raise
@@ -65,11 +68,12 @@ class Device:
                     f"speaks up to {PROTOCOL}. Upgrade hhvkit."
                 )
             cards = [self.command(f"model {name}") for name in info["models"].split()]
-            return Description(
+            self.description = Description(
                 protocol=int(info["protocol"]),
                 release=info["hhvkit"],
                 board=info["board"],
                 app=info["app"],
+                has_clock=info.get("clock") != "none",
                 self_test_passed=info["self-test"] == "passed",
                 models=tuple(_read_card(index, card) for index, card in enumerate(cards)),
             )
@@ -77,6 +81,7 @@ class Device:
             raise DeviceError(
                 f"The device on {self.port} describes itself wrongly. Load it again with `hhv flash`."
             ) from error
+        return self.description
 
     def predict(self, x: ArrayLike, model: Model | str | None = None) -> Answers:
         """The device's answers to rows of inputs, from the model with this name or this model's id.
@@ -87,26 +92,23 @@ class Device:
         names = model.input_names if isinstance(model, Model) else held.inputs
         return poll(self, held, as_rows(x, names))[0]
 
-    def answer(self, index: int, row: Singles) -> Answer:
-        """One prediction, with the time that it took."""
-        values = row.astype("<f4").tobytes()
-        request = b"P" + bytes([index]) + values
-        # The real sequence number and its CRC may need five more escapes.
-        if len(request_frame(b"\0" + request)) <= MAX_FRAME - 5:
-            reply = self.link.exchange(request)
-        else:
-            reply = self._answer_in_stages(index, values)
-        if len(reply) != _ANSWER.size:
-            raise DeviceError(f"The device on {self.port} does not take {len(row)} inputs for that model.")
-        return Answer(*_ANSWER.unpack(reply))
+    def answers(self, index: int, rows: Singles) -> Iterator[Answer]:
+        held = self.description.models[index]
+        ours, to_send = tee(request for row in rows for request in _requests(index, row))
+        exchanges = zip(ours, self.link.exchanges(to_send), strict=True)
+        replies = (reply for request, reply in exchanges if not request.startswith(b"S"))
+        for row, reply in zip(rows, replies, strict=True):
+            try:
+                yield _read_answer(reply or self._stage_again(index, row), held)
+            except struct.error as error:
+                raise DeviceError(
+                    f"The device on {self.port} does not take {len(row)} inputs for that model, or its "
+                    "firmware changed during the run."
+                ) from error
 
-    def _answer_in_stages(self, index: int, values: bytes) -> bytes:
-        # The last request carries the CRC of the whole row, so a reset between the stages gets no answer.
-        finish = b"Q" + bytes([index]) + zlib.crc32(values).to_bytes(4, "little")
+    def _stage_again(self, index: int, row: Singles) -> bytes:
         for _ in range(_STAGING_ATTEMPTS):
-            for first in range(0, len(values) // 4, _STAGED_INPUTS):
-                self.link.exchange(b"S" + bytes([first]) + values[4 * first : 4 * (first + _STAGED_INPUTS)])
-            if reply := self.link.exchange(finish):
+            if reply := [*map(self.link.exchange, _requests(index, row))][-1]:
                 return reply
         return b""
 
@@ -117,6 +119,37 @@ def connect_serial(port: str, settings: LineSettings, patience: float | None = N
     return Device(port, settings.baud or BAUD, patience=patience)
 
 
+def _requests(index: int, row: Singles) -> Iterator[bytes]:
+    """A row in one request, or else in stages."""
+    values = row.astype("<f4").tobytes()
+    if _fits(whole := b"P" + bytes([index]) + values):
+        yield whole
+        return
+    first = 0
+    while first < len(row):
+        count = _MOST_STAGED_INPUTS
+        while not _fits(stage := b"S" + bytes([first]) + values[4 * first : 4 * (first + count)]):
+            count -= 1
+        yield stage
+        first += count
+    # It carries the CRC of the whole row, so after a lost stage or a reset it gets an empty reply.
+    yield b"Q" + bytes([index]) + zlib.crc32(values).to_bytes(4, "little")
+
+
+def _fits(request: bytes) -> bool:
+    # The real sequence number and its CRC may need five more escapes.
+    return len(request_frame(b"\0" + request)) <= MAX_FRAME - 5
+
+
+def _read_answer(reply: bytes, held: DeviceModel) -> Answer:
+    if not held.outputs:
+        return Answer(*_ANSWER.unpack(reply))
+    count = len(held.outputs)
+    status, *fields = struct.unpack(f"<b{count}fI{'bh' if held.classes else ''}", reply)
+    value = tuple(fields[:count]) if count > 1 else fields[0]
+    return Answer(status, value, math.nan, math.nan, *fields[count:])
+
+
 def _fields(text: str) -> list[tuple[str, str]]:
     pairs = (line.partition(":") for line in text.split("\n") if line)
     return [(key, value.strip()) for key, _, value in pairs]
@@ -125,7 +158,9 @@ def _fields(text: str) -> list[tuple[str, str]]:
 def _read_card(index: int, card: str) -> DeviceModel:
     fields = _fields(card)
     inputs = tuple(value.rpartition(" [")[0] for key, value in fields if key == "input")
-    rest = {key: value for key, value in fields if key != "input"}
+    outputs = tuple(value.rpartition(" [")[0] for key, value in fields if key == "output")
+    classes = [value.partition(" ") for key, value in fields if key == "class"]
+    rest = {key: value for key, value in fields if key not in ("input", "output", "class")}
     _, kind, bits = rest.pop("bound").split()
     return DeviceModel(
         index=index,
@@ -138,5 +173,7 @@ def _read_card(index: int, card: str) -> DeviceModel:
         max_error=struct.unpack(">f", bytes.fromhex(bits.removeprefix("0x")))[0],
         proven=kind == "proven",
         inputs=inputs,
+        outputs=outputs,
+        classes={int(code): name for code, _, name in classes},
         notes=rest,
     )

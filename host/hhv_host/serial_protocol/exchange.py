@@ -1,6 +1,8 @@
-"""One request at a time over an unreliable serial line. The host does all the retrying."""
+"""Requests and their replies over an unreliable serial line. The host does all the retrying."""
 
 import time
+from collections.abc import Iterable, Iterator
+from itertools import chain, pairwise
 
 import serial
 
@@ -14,6 +16,8 @@ FIRST_PATIENCE = 5.0
 PATIENCE = 10.0
 _SHORTEST_WAIT, _FIRST_WAIT, _LONGEST_WAIT = 0.03, 0.15, 0.6
 _REMEMBERED_BYTES = 2048
+# How many requests go one at a time after the first fault. Each further fault doubles it.
+_FIRST_CAUTION = 4
 
 # STK500v2's "leave programming mode". A Mega's bootloader stays for as long as bytes keep coming, unless it
 # hears this. The others give up on it as nonsense, and the firmware discards it at the next frame.
@@ -36,19 +40,47 @@ class Link:
         self._wait = _FIRST_WAIT
         self._answered = False
         self._heard = b""
+        # Frames that came in one read with the last reply.
+        self._unread: list[bytes] = []
         self.retries = 0
 
     def exchange(self, request: bytes) -> bytes:
         """The body of the device's reply. The request may reach the device more than once."""
+        return self._reply_to(self._numbered(request))
+
+    def exchanges(self, requests: Iterable[bytes]) -> Iterator[bytes]:
+        """The same for many. Each travels while the device answers the one before, which its buffer allows.
+
+        A line or a board that cannot listen as it talks loses some, and soon gets one at a time.
+        """
+        sent, one_at_a_time, caution = False, 0, _FIRST_CAUTION
+        for payload, following in pairwise(chain(map(self._numbered, requests), [b""])):
+            overlap, retries = bool(following) and not one_at_a_time, self.retries
+            if overlap:
+                with port_errors(self._name):
+                    for unsent in (following,) if sent else (payload, following):
+                        self._write(request_frame(unsent))
+            body = self._reply_to(payload, sent or overlap)
+            if self.retries > retries and (sent or overlap):
+                sent, one_at_a_time, caution = False, caution, 2 * caution
+            else:
+                sent, one_at_a_time = overlap, max(one_at_a_time - 1, 0)
+            yield body
+
+    def _numbered(self, request: bytes) -> bytes:
         self._sequence = (self._sequence + 1) % 256
-        payload = bytes([self._sequence]) + request
+        return bytes([self._sequence]) + request
+
+    def _reply_to(self, payload: bytes, on_its_way: bool = False) -> bytes:
         frame = request_frame(payload)
         deadline = time.monotonic() + (PATIENCE if self._answered else self._first_patience)
         wait, preamble = self._wait, b""
         self._heard = b""
         with port_errors(self._name):
             while (sent := time.monotonic()) < deadline:
-                self._write(preamble + frame)
+                if preamble or not on_its_way:
+                    self._unread = []
+                    self._write(preamble + frame)
                 body = self._listen(payload, wait, deadline)
                 if body is not None:
                     if not preamble:
@@ -76,11 +108,12 @@ class Link:
         while True:
             # The clock is read first, so that a host that was kept waiting still looks once more.
             late = time.monotonic() > min(until, deadline)
-            data = self._port.read(self._port.in_waiting or 1)
+            data = b"" if self._unread else self._port.read(self._port.in_waiting or 1)
             self._heard = (self._heard + data)[-_REMEMBERED_BYTES:]
-            frames = self._reader.feed(data)
-            for frame in frames:
+            frames, self._unread = self._unread + self._reader.feed(data), []
+            for count, frame in enumerate(frames, 1):
                 if (body := reply_body(frame, payload)) is not None:
+                    self._unread = frames[count:]
                     return body
             # A rejection, or this reply damaged. A late reply to an earlier request is no reason to repeat.
             if self._answered and any(frame[:1] in (b"", payload[:1]) for frame in frames):

@@ -11,7 +11,7 @@ from hhv_codegen.errors import InputError
 from hhv_codegen.integer.program import Answers
 from hhv_codegen.model.model import Model
 from hhv_codegen.model.status import Status
-from hhv_host.client import Client, Description, DeviceModel
+from hhv_host.client import OWN, Client, Description, DeviceModel
 from hhv_host.verification.record import DeviceFacts, LabErrors, Points, Timing, Verification
 from hhv_host.verification.setup import AS_IT_STANDS, Expected, setup_failures
 from hhv_host.wire.ask_rows import holdings, poll
@@ -92,7 +92,8 @@ def verify_device(
         twin = error.twin
     probes, available = choose_vectors(model, vectors)
     x = np.concatenate([probes, model.rows(user_rows.x)]) if user_rows else probes
-    answers, microseconds = poll(client, held, x)
+    polled = poll(client, held, x)
+    answers = polled.answers
     bound = twin.max_error if twin else held.max_error
     failures += setup_failures(description, held, model, bound, expected)
     reference = model.reference(x)
@@ -127,7 +128,9 @@ def verify_device(
         rows=len(x),
         mismatches=int((unlike | beyond_bound).sum()),
         max_error=float(errors.max()),
-        microseconds=_timing(microseconds[answers.status >= Status.OK]),
+        microseconds=_timing(polled.microseconds[answers.status >= Status.OK])
+        if description.has_clock
+        else None,
         notes=dict(held.notes),
         points=points,
     )
@@ -137,6 +140,9 @@ def verify_device(
 def _identified(
     description: Description, model: Model, name: str, port: str, failures: list[str]
 ) -> Verification:
+    if description.app == OWN:
+        cure = "again from `hhv export --link`"
+        failures = [failure.replace("again with `hhv flash`", cure) for failure in failures]
     device = DeviceFacts(
         description.board,
         description.app,

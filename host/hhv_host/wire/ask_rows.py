@@ -1,5 +1,7 @@
 """Asking a device for many answers, whichever protocol it speaks."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from hhv_codegen.arrays import Ints, Singles
@@ -29,15 +31,24 @@ def find_model(description: Description, model: Model | str | None) -> DeviceMod
     return found[0]
 
 
-def poll(client: Client, held: DeviceModel, rows: Singles) -> tuple[Answers, Ints]:
-    """The answers to these rows, and the microseconds that each took on the device."""
-    table = np.empty((len(rows), 5))
-    for done, row in enumerate(rows):
-        table[done] = client.answer(held.index, row)
+class Polled(NamedTuple):
+    answers: Answers
+    # How long each took on the device.
+    microseconds: Ints
+    # What a classifier's `classify` gave: the status, and the class's code.
+    class_status: Ints
+    class_code: Ints
+
+
+def poll(client: Client, held: DeviceModel, rows: Singles) -> Polled:
+    shape = (len(rows), len(held.outputs)) if len(held.outputs) > 1 else (len(rows),)
+    floats, whole = np.empty((3, *shape), np.float32), np.empty((4, len(rows)), np.int64)
+    for done, answer in enumerate(client.answers(held.index, rows)):
+        floats[0, done], floats[1, done], floats[2, done] = answer.value, answer.low, answer.high
+        whole[:, done] = answer.status, answer.microseconds, answer.class_status, answer.class_code
         progress.report(f"Asking {held.name or 'the device'}", done + 1, len(rows))
     # A board that was swapped or flashed in the meantime would have answered from another model.
     now = {(model.index, model.id, model.program_id) for model in client.describe().models}
     if (held.index, held.id, held.program_id) not in now:
         raise DeviceError("The device's firmware changed during the run. Run the command again.")
-    value, low, high = table[:, 1:4].T.astype(np.float32)
-    return Answers(table[:, 0].astype(np.int64), value, low, high), table[:, 4].astype(np.int64)
+    return Polled(Answers(whole[0], *floats), *whole[1:])

@@ -88,6 +88,25 @@ def test_twenty_inputs_fit_the_receive_buffer_whatever_their_bytes(uno):
     assert all(START in data for data in line.written), "a frame was split over two writes"
 
 
+def test_a_board_that_is_deaf_while_it_answers_soon_gets_one_request_at_a_time(native):
+    class HalfDuplex(TappedLine):
+        waiting = False
+
+        def write(self, data):
+            if not self.waiting:
+                self._port.write(data)
+            self.waiting = True
+
+        def read(self, size):
+            self.waiting = False
+            return self._port.read(size)
+
+    x = probe_vectors(native.compiled[0].model, 600)
+    with start_board("native", native) as board, device_on(HalfDuplex(open_port(board.port, BAUD))) as device:
+        assert_same_bits(device.predict(x, "stumps"), native.compiled[0], x)
+        assert 0 < device.link.retries < len(x) / 10
+
+
 def test_a_frame_holds_no_bootloader_command():
     assert not set(request_frame(bytes(range(256)))) & set(b"d \x1b!")
 
@@ -157,7 +176,8 @@ def test_the_python_interface(native, models):
 
 
 def test_a_newer_protocol_asks_for_an_upgrade(native):
-    header = native.sources["hhv_link.h"].replace("HHV_PROTOCOL 1", "HHV_PROTOCOL 2")
-    firmware = rebuilt(native, {"hhv_link.h": header})
+    header = native.sources["hhv_registry.h"].replace("HHV_PROTOCOL 1", "HHV_PROTOCOL 1\n#define LATER 3")
+    commands = native.sources["hhv_commands.c"].replace("AS_TEXT(HHV_PROTOCOL)", "AS_TEXT(LATER)")
+    firmware = rebuilt(native, {"hhv_registry.h": header, "hhv_commands.c": commands})
     with start_board("native", firmware) as board, pytest.raises(DeviceError, match="Upgrade hhvkit"):
         Device(board.port)

@@ -236,19 +236,24 @@ def test_the_report_cannot_replace_the_model(model_file, tmp_path):
     assert "is an input" in hhv("verify", model, "--port", "sim", "--report", model, status=2).stderr
 
 
+def in_mid_run(monkeypatch, event):
+    ask = Device.answers
+
+    def answers(device, index, rows):
+        for count, answer in enumerate(ask(device, index, rows)):
+            if count == 50:
+                event(device)
+            yield answer
+
+    monkeypatch.setattr(Device, "answers", answers)
+
+
 @pytest.mark.parametrize(("interruption", "status"), [(KeyboardInterrupt, 1), (OSError, 3)])
 def test_an_interrupted_run_never_passes(model_file, native, monkeypatch, tmp_path, interruption, status):
-    write, count = Device.answer, iter(range(100))
-
     def fail(data):
         raise interruption
 
-    def answer(device, index, row):
-        if next(count) == 50:
-            device.link._write = fail
-        return write(device, index, row)
-
-    monkeypatch.setattr(Device, "answer", answer)
+    in_mid_run(monkeypatch, lambda device: setattr(device.link, "_write", fail))
     report = tmp_path / "sheet.html"
     with start_board("native", native) as board:
         result = hhv(
@@ -260,14 +265,7 @@ def test_an_interrupted_run_never_passes(model_file, native, monkeypatch, tmp_pa
 
 def test_a_board_that_is_flashed_in_mid_run_gives_no_result(model_file, native, monkeypatch):
     renamed = build_firmware({"stumps": replace(stumps_model(), description="unapproved")}, "native")
-    ask, count = Device.answer, iter(range(10_000))
-
-    def answer(device, index, row):
-        if next(count) == 50:
-            load(renamed.image, "native", device.port)
-        return ask(device, index, row)
-
-    monkeypatch.setattr(Device, "answer", answer)
+    in_mid_run(monkeypatch, lambda device: load(renamed.image, "native", device.port))
     with start_board("native", native) as board:
         result = hhv_json("verify", model_file(stumps_model()), "--port", board.port, status=3)
     assert "changed during the run" in result["error"]
