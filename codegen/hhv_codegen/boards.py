@@ -44,8 +44,8 @@ BOARDS = {
         Board("esp32-c3-bare", "rv32", "esp32c3", 337_664, 32_768, 24_000),
         Board("qemu-rv32", "rv32", "rv32imc", 4_194_304, 327_680),
         # Cores, and not boards: each has the memory of a large chip, and --max-flash sets the budget.
-        Board("cortex-m0", "arm", "cortex-m0", 262_144, 32_768),
-        Board("cortex-m4", "arm", "cortex-m4", 1_048_576, 131_072),
+        Board("cortex-m0", "arm", "cortex-m0", 524_288, 32_768),
+        Board("cortex-m4", "arm", "cortex-m4", 2_097_152, 131_072),
         Board("rv32", "rv32", "rv32imc", 4_194_304, 327_680),
         Board("native", "host", "host", 1 << 30, 1 << 30, typical=True),
     )

@@ -13,6 +13,7 @@ MAX_MEASURED_CODE_BYTES = 300_000
 
 _COMPILERS = {
     "avr": ("avr-gcc", "avr-size", ["-mmcu={chip}"]),
+    "arm": ("arm-none-eabi-gcc", "arm-none-eabi-size", ["-mthumb", "-mcpu={chip}", "-ffreestanding"]),
     "rv32": (
         "riscv64-unknown-elf-gcc",
         "riscv64-unknown-elf-size",
@@ -52,12 +53,13 @@ def measure(name: str, source: str, header: str, entry_points: list[str], board:
     compiler, sizer, flags = _COMPILERS[board.architecture]
     if not (shutil.which(compiler) and shutil.which(sizer)):
         return None
+    flags = [flag.format(chip=board.chip) for flag in flags]
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, f"{name}.c").write_text(source, encoding="utf-8")
         Path(folder, f"{name}.h").write_text(header, encoding="utf-8")
         command = [
             compiler,
-            *(flag.format(chip=board.chip) for flag in flags),
+            *flags,
             "-std=c99",
             "-Os",
             "-nostartfiles",
