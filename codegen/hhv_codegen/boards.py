@@ -25,6 +25,8 @@ class Board:
     framework_bytes: int = 0
     # Whether it stands for all boards of its size, where hhvkit picks or lists boards by size.
     typical: bool = False
+    # A kind of processor, with the memory of a large chip of that kind: --max-flash sets the real budget.
+    is_core: bool = False
 
     def firmware_bytes(self, app: str | None = None, registry_bytes: int = _USUAL_REGISTRY_BYTES) -> int:
         """The flash that is not free for models, beside this application or else the largest."""
@@ -43,10 +45,9 @@ BOARDS = {
         # Its program runs from RAM: what the ROM leaves of that, less 16 KB of stack and 32 KB for variables.
         Board("esp32-c3-bare", "rv32", "esp32c3", 337_664, 32_768, 24_000),
         Board("qemu-rv32", "rv32", "rv32imc", 4_194_304, 327_680),
-        # Cores, and not boards: each has the memory of a large chip, and --max-flash sets the budget.
-        Board("cortex-m0", "arm", "cortex-m0", 524_288, 32_768),
-        Board("cortex-m4", "arm", "cortex-m4", 2_097_152, 131_072),
-        Board("rv32", "rv32", "rv32imc", 4_194_304, 327_680),
+        Board("cortex-m0", "arm", "cortex-m0", 524_288, 32_768, is_core=True),
+        Board("cortex-m4", "arm", "cortex-m4", 2_097_152, 131_072, is_core=True),
+        Board("rv32", "rv32", "rv32imc", 4_194_304, 327_680, is_core=True),
         Board("native", "host", "host", 1 << 30, 1 << 30, typical=True),
     )
 }

@@ -25,6 +25,8 @@ __all__ = ["Compiled", "Options", "compile_model", "compile_models"]
 _MAX_NODES_AS_CODE = 40_000
 # An estimate this far from the budget settles the question without running a compiler.
 _ESTIMATE_MARGIN = 1.4
+# For a 32-bit core the estimate errs high, by up to this factor.
+_WIDE_ESTIMATE_MARGIN = 5
 
 
 @dataclass(frozen=True)
@@ -147,7 +149,8 @@ def _plain(model: Model, name: str, options: Options) -> Compiled:
 
 def _fits(chosen: list[Compiled], free: int) -> bool:
     estimate = sum(item.estimated_bytes for item in chosen)
-    if not free / _ESTIMATE_MARGIN < estimate < free * _ESTIMATE_MARGIN:
+    margin = _ESTIMATE_MARGIN if chosen[0].board.architecture == "avr" else _WIDE_ESTIMATE_MARGIN
+    if not free / _ESTIMATE_MARGIN < estimate < free * margin:
         return estimate < free
     return sum(item.flash_bytes for item in chosen) <= free
 
@@ -201,7 +204,7 @@ def _too_large(chosen: list[Compiled], options: Options, board: Board, free: int
         ),
         None,
     )
-    if larger and not own_budget:
+    if larger and not own_budget and not board.is_core:
         cures.append(f"use --board {larger.name}")
     cures.append("train a smaller model")
     problem = f"{subject} {needed:,} bytes of flash, and {f'may take {free:,}' if own_budget else room}."

@@ -20,6 +20,19 @@ _COMPILERS = {
         ["-march=rv32imc", "-mabi=ilp32", "-ffreestanding"],
     ),
 }
+# What is tried in turn for the little that the C needs of a library: memset, and floating point for m2cgen.
+_BARE = ["-nostdlib", "-lgcc"]
+_LIBRARIES: dict[str, list[list[str]]] = {
+    "avr": [[]],
+    "arm": [["--specs=nano.specs", "-lm"], _BARE],
+    "rv32": [_BARE, ["--specs=picolibc.specs", "-Wl,--defsym=__flash_size=0x400000", "-lm"]],
+}
+# A 32-bit core's bytes of code for each of an AVR's, a little above the most seen with gcc 12 at -Os.
+_LOOPS_FACTOR, _ARM_FACTOR, _OTHER_FACTOR = 1.0, 1.5, 1.9
+# In the speed layout gcc also copies branching trees, for each outcome of earlier tests.
+_THREADING_FACTOR = 2.5
+# The floating-point routines of a core that has none.
+_SOFT_FLOAT_BYTES = 10_000
 
 
 def code_estimate(code: Code) -> float:
@@ -43,7 +56,19 @@ def code_estimate(code: Code) -> float:
 def estimate(code: Code, board: Board) -> int:
     if board.architecture == "avr":
         return round(code_estimate(code) + sum(item.avr_bytes for item in code.tables))
-    return round(0.8 * code_estimate(code) + sum(item.wide_bytes for item in code.tables))
+    return round(_wide_code_estimate(code, board) + sum(item.wide_bytes for item in code.tables))
+
+
+def _wide_code_estimate(code: Code, board: Board) -> float:
+    """It errs high."""
+    size, program = code_estimate(code), code.program
+    factor = _ARM_FACTOR if board.architecture == "arm" else _OTHER_FACTOR
+    if program is None:
+        return factor * size + _SOFT_FLOAT_BYTES
+    if program.layout.unrolled:
+        trees = sum(part.code_bytes for part in program.all_parts if part.template == "branches")
+        return factor * (size + (_THREADING_FACTOR - 1) * trees)
+    return (factor if program.layout.trees == "branches" else _LOOPS_FACTOR) * size
 
 
 def measure(name: str, source: str, header: str, entry_points: list[str], board: Board) -> int | None:
@@ -71,9 +96,8 @@ def measure(name: str, source: str, header: str, entry_points: list[str], board:
             f"-Wl,-e,{entry_points[0]}",
         ]
         command += [*(f"-Wl,-u,{entry}" for entry in entry_points), f"{name}.c", "-o", "model.elf"]
-        if board.architecture != "avr":
-            command += ["-nostdlib", "-lgcc"]
-        if subprocess.run(command, cwd=folder, capture_output=True).returncode:
+        attempts = ([*command, *libraries] for libraries in _LIBRARIES[board.architecture])
+        if all(subprocess.run(attempt, cwd=folder, capture_output=True).returncode for attempt in attempts):
             return None
         report = subprocess.run([sizer, "model.elf"], cwd=folder, capture_output=True, text=True, check=True)
     text_bytes, data_bytes = report.stdout.splitlines()[1].split()[:2]

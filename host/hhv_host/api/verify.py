@@ -18,6 +18,7 @@ from hhv_host.verification.setup import Expected
 from hhv_host.wire.serial_ports import find_port
 from hhv_trainer.api.load import ModelArgument, Trees, load
 from hhv_trainer.checking.rmse_limit import RmseLimit, split_limit
+from hhv_trainer.one_number import gives_one_number, require_one_number
 from hhv_trainer.report import require_report_path
 from hhv_trainer.tables.options import NO_OPTIONS, TableData, TableKeywords, TableOptions
 from hhv_trainer.text.progress import tell
@@ -127,7 +128,9 @@ def _read_rows(
     from hhv_trainer.tables.read_samples import read_samples  # polars is slow to load
 
     limit = None if max_rmse is None else RmseLimit.of(max_rmse, model.target.unit)
-    samples = read_samples(model, data, options)
+    if limit:
+        require_one_number(model, "--max-rmse")
+    samples = read_samples(model, data, options, lab="if present" if gives_one_number(model) else "ignored")
     for note in samples.notes:
         tell(note)
     file = str(data) if isinstance(data, str | Path) else ""

@@ -19,7 +19,9 @@ from hhv_host.cli.shared.force_option import force_option
     "-o", "--output", required=True, type=click.Path(path_type=Path), help="The folder to write to."
 )
 @click.option("--name", help="The name of the files and the prefix in C. Default: the model's.")
-@click.option("--board", type=click.Choice(list(BOARDS)), help="Fit this board, beside a small program.")
+@click.option(
+    "--board", type=click.Choice(list(BOARDS)), help="Fit this board or core, beside a small program."
+)
 @click.option("--max-flash", type=click.IntRange(1), metavar="BYTES", help="Fit this much flash instead.")
 @click.option("--library", is_flag=True, help="Write an Arduino and PlatformIO library, with a self-test.")
 @click.option("--link", is_flag=True, help="Add the serial protocol to it, to verify a board of your own.")
@@ -33,11 +35,14 @@ def export(board: str | None, **keywords: Any) -> Outcome:
         "name": compiled.name,
         "files": result.files,
         "inputs": model.input_names,
+        "outputs": model.output_names,
+        "classes": model.classes.labels if model.classes else None,
         "max_error": compiled.max_error,
         "proven": compiled.proven,
         "unit": model.target.unit,
         "basis": model.target.basis,
         "flash_bytes": compiled.flash_bytes,
+        "flash_measured": compiled.flash_measured,
         "stack_bytes": compiled.stack_bytes,
         "board": board,
         "recipe": compiled.recipe,
@@ -51,10 +56,17 @@ def _summary(compiled: Compiled, paths: list[Path], board: str | None) -> str:
     target = compiled.model.target
     error = " ".join(filter(None, [f"{compiled.max_error:g}", target.unit, target.basis]))
     where = f"of the {compiled.board.flash_bytes:,} on {board}" if board else "on an AVR"
+    if compiled.board.is_core:
+        how = "by its linker" if compiled.flash_measured else "by an estimate that errs high"
+        where = f"on {board} at -Os, {how}"
+    model, name = compiled.model, compiled.name
+    calls = [f"{name}_predict(x, {'results' if model.outputs else '&result'})"]
+    calls += [f"{name}_classify(x, &label)"] if model.classes else []
     lines = [
         *(f"Wrote {path}" for path in paths),
-        f"Call:   {compiled.name}_predict(x, &result)",
-        f"Inputs: {', '.join(compiled.model.input_names)}",
+        f"Call:   {' or '.join(calls)}",
+        f"Inputs: {', '.join(model.input_names)}",
+        *([f"Gives:  {', '.join(model.output_names)}"] if model.outputs else []),
         f"Error:  at most {error}, proven" if compiled.proven else f"Error:  {error}, measured, not proven",
         f"Flash:  about {compiled.flash_bytes:,} bytes {where}",
         f"RAM:    none static; allow {compiled.stack_bytes:,} bytes of stack on an AVR",

@@ -11,13 +11,13 @@ from numpy.typing import ArrayLike
 
 from hhv_codegen.arrays import Singles
 from hhv_codegen.errors import DeviceError, InputError
-from hhv_codegen.integer.program import Answers
+from hhv_codegen.integer.program import Answers, Labels
 from hhv_codegen.model.model import Model
 from hhv_codegen.model.rows import as_rows
 from hhv_host.client import Answer, Description, DeviceModel, LineSettings
 from hhv_host.serial_protocol.exchange import BAUD, MAX_FRAME, Link
 from hhv_host.serial_protocol.frames import request_frame
-from hhv_host.wire.ask_rows import find_model, poll
+from hhv_host.wire.ask_rows import Polled, find_model, poll
 from hhv_host.wire.serial_ports import find_port, open_port
 
 PROTOCOL = 2
@@ -87,10 +87,20 @@ class Device:
         """The device's answers to rows of inputs, from the model with this name or this model's id.
 
         `model` may be left out where the device holds only one. A data frame is matched by name.
+        Several outputs are columns.
         """
+        return self._poll(x, model, find_model(self.description, model)).answers
+
+    def classify(self, x: ArrayLike, model: Model | str | None = None) -> Labels:
+        """Each row's status and class, as C's `NAME_classify` gives them. The description names the classes."""
         held = find_model(self.description, model)
+        if not held.classes:
+            raise InputError(f"The device's model {held.name} is not a classifier.")
+        return self._poll(x, model, held).classes
+
+    def _poll(self, x: ArrayLike, model: Model | str | None, held: DeviceModel) -> Polled:
         names = model.input_names if isinstance(model, Model) else held.inputs
-        return poll(self, held, as_rows(x, names))[0]
+        return poll(self, held, as_rows(x, names))
 
     def answers(self, index: int, rows: Singles) -> Iterator[Answer]:
         held = self.description.models[index]

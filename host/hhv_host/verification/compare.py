@@ -12,7 +12,8 @@ from hhv_codegen.integer.program import Answers
 from hhv_codegen.model.model import Model
 from hhv_codegen.model.status import Status
 from hhv_host.client import OWN, Client, Description, DeviceModel
-from hhv_host.verification.record import DeviceFacts, LabErrors, Points, Timing, Verification
+from hhv_host.verification.classes import class_failure, wrong_classes
+from hhv_host.verification.record import DeviceFacts, LabErrors, OutputErrors, Points, Timing, Verification
 from hhv_host.verification.setup import AS_IT_STANDS, Expected, setup_failures
 from hhv_host.wire.ask_rows import holdings, poll
 from hhv_trainer.checking.rmse_limit import RmseLimit
@@ -97,22 +98,25 @@ def verify_device(
     bound = twin.max_error if twin else held.max_error
     failures += setup_failures(description, held, model, bound, expected)
     reference = model.reference(x)
-    errors = np.where(answers.status >= Status.OK, np.abs(answers.value - reference), 0)
-    beyond_bound = ~(errors <= bound)
+    errors = np.where(answers.status >= Status.OK, np.abs(answers.value - reference).T, 0).T
+    bounds = twin.bounds(np.where(np.isfinite(reference), reference, 0)) if twin else bound
+    beyond_bound = _in_any_output(~(errors <= bounds))
+    misclassed = wrong_classes(model, twin, x, polled)
+    if misclassed.any():
+        failures.append(class_failure(model, x, polled, misclassed))
     unlike = _unlike_twin(twin.run(x), answers) if twin else _wrongly_refused_or_accepted(model, x, answers)
     if unlike.any():
         what = "differ from the twin's bits" if twin else "are refused or accepted wrongly"
         failures.append(_failure(model, x, answers, unlike, what))
     if beyond_bound.any():
-        failures.append(
-            _failure(model, x, answers, beyond_bound, f"are more than {bound:.3g} from the reference")
-        )
+        how_far = f"more than {bound:.3g}" if model.is_plain else "more than their bounds"
+        failures.append(_failure(model, x, answers, beyond_bound, f"are {how_far} from the reference"))
 
     remarks = _remarks(model, held, bound)
     if vectors is None and available > len(probes):
         remarks.append(f"These are {len(probes):,} of {available:,} probes; --vectors sends more.")
     points = Points(
-        reference=np.where(model.status(x) >= Status.OK, reference, np.nan),
+        reference=np.where(model.status(x) >= Status.OK, reference.T, np.nan).T,
         device=answers.value.astype(np.float64),
         lab=np.full(len(x), np.nan),
     )
@@ -126,11 +130,11 @@ def verify_device(
         proven=held.proven,
         bits_compared=twin is not None,
         rows=len(x),
-        mismatches=int((unlike | beyond_bound).sum()),
+        mismatches=int((unlike | beyond_bound | misclassed).sum()),
         max_error=float(errors.max()),
-        microseconds=_timing(polled.microseconds[answers.status >= Status.OK])
-        if description.has_clock
-        else None,
+        outputs=_output_errors(model, errors, twin.max_errors if twin else (bound,) * model.output_count),
+        classes=list(model.classes.names) if model.classes else [],
+        microseconds=_timing(polled.microseconds[(answers.status >= Status.OK) & description.has_clock]),
         notes=dict(held.notes),
         points=points,
     )
@@ -161,10 +165,22 @@ def _identified(
     )
 
 
+def _in_any_output(found: Bools) -> Bools:
+    return np.asarray(found.reshape(len(found), -1).any(axis=1))
+
+
+def _output_errors(model: Model, errors: Floats, bounds: tuple[float, ...]) -> list[OutputErrors]:
+    return [
+        OutputErrors(item.name, item.unit, bounds[column], float(errors[:, column].max()))
+        for column, item in enumerate(model.outputs)
+    ]
+
+
 def _unlike_twin(expected: Answers, answers: Answers) -> Bools:
     unlike: Bools = expected.status != answers.status
     for field in ("value", "low", "high"):
-        unlike |= getattr(expected, field).view(np.uint32) != getattr(answers, field).view(np.uint32)
+        ours, theirs = (getattr(side, field).view(np.uint32) for side in (expected, answers))
+        unlike |= _in_any_output(ours != theirs)
     return unlike
 
 
@@ -180,7 +196,7 @@ def _wrongly_refused_or_accepted(model: Model, x: Singles, answers: Answers) -> 
                 sums = x @ np.array(constraint.weights)
                 distance = np.minimum(np.abs(sums - low), np.abs(sums - high))
             wrong &= ~(about_a_sum & (distance <= _CONSTRAINT_SLACK * (high - low)))
-    return wrong | (refused & ~np.isnan(answers.value))
+    return wrong | (refused & _in_any_output(~np.isnan(answers.value)))
 
 
 def _failure(model: Model, x: Singles, answers: Answers, wrong: Bools, what: str) -> str:
@@ -194,11 +210,12 @@ def _failure(model: Model, x: Singles, answers: Answers, wrong: Bools, what: str
     )
 
 
-def _answer_text(model: Model, value: float, status: int) -> str:
+def _answer_text(model: Model, value: Floats, status: int) -> str:
     label = next((known.label for known in Status if known == status), f"status {status}")
     if status < Status.OK:
         return label
-    return " ".join(filter(None, (f"{value:.7g}", model.target.unit, model.target.basis, f"({label})")))
+    numbers = ", ".join(f"{item:.7g}" for item in np.atleast_1d(value))
+    return " ".join(filter(None, (numbers, model.target.unit, model.target.basis, f"({label})")))
 
 
 def _with_lab(result: Verification, user_rows: UserRows) -> Verification:

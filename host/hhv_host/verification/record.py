@@ -39,8 +39,16 @@ class LabErrors:
 
 
 @dataclass(frozen=True)
+class OutputErrors:
+    name: str
+    unit: str
+    bound: float
+    max_error: float
+
+
+@dataclass(frozen=True)
 class Points:
-    """The values for each vector, with NaN where there is none."""
+    """The values for each vector, with NaN where there is none. Several outputs are columns."""
 
     reference: Floats
     device: Floats
@@ -72,6 +80,10 @@ class Verification:
     rows: int = 0
     mismatches: int = 0
     max_error: float | None = None
+    # For several outputs, `bound` and `max_error` are the largest of these.
+    outputs: list[OutputErrors] = field(default_factory=list)
+    # A classifier's. Each vector's class was compared too.
+    classes: list[str] = field(default_factory=list)
     microseconds: Timing | None = None
     lab: LabErrors | None = None
     # What the application adds, such as a meter's site offset.

@@ -5,13 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
+from hhv_codegen.arrays import Floats
 from hhv_codegen.model.model import Target
 from hhv_host.verification.record import LabErrors, Points, Verification
 from hhv_trainer.report import plots, sections
-from hhv_trainer.report.blocks import Block, Cell, Facts, Report, Section
+from hhv_trainer.report.blocks import Block, Cell, Facts, Report, Section, Table
 from hhv_trainer.report.page import write_report
 from hhv_trainer.text.phrases import bound_text, unit_and_basis
 from hhv_trainer.text.shown_unit import ShownUnit
+
+_MOST_FIGURES = 6
 
 
 def write_verification_report(record: Verification, path: str | Path) -> None:
@@ -24,10 +27,13 @@ def _report(record: Verification) -> Report:
     if record.passed:
         assert record.bound is not None
         exact = ", and each has exactly the expected bits" if record.bits_compared else ""
+        within = "each output's bound" if record.outputs else f"{bound_text(record.bound)} ({unit})"
         verdict = (
             f"The device holds the model {record.name!r}. All {record.rows:,} of its answers are "
-            f"within {bound_text(record.bound)} ({unit}) of Python's{exact}."
+            f"within {within} of Python's{exact}."
         )
+        if record.classes:
+            verdict += " Each class is the model's own, or is marked as too close to tell."
     else:
         verdict = f"The device did not pass as the model {record.name!r}. Do not rely on it."
     return Report(
@@ -81,16 +87,32 @@ def _against_python(record: Verification, points: Points, unit: str) -> list[Blo
         "Largest difference": None if largest is None else f"{largest:.3g} {unit}",
         "Bound": f"{bound_text(record.bound)} {unit}, {'proven' if record.proven else 'measured, not proven'}",
         "Time for one answer": f"{times.median:,.0f} µs, at most {times.max:,.0f} µs" if times else None,
+        "Classes compared": ", ".join(record.classes) or None,
     }
-    figure = plots.differences(
-        points.reference,
-        points.device - points.reference,
+    if not record.outputs:
+        return [_known(facts), _differences(points.reference, points.device, unit, record.bound)]
+    del facts["Largest difference"], facts["Bound"]
+    rows: list[list[Cell]] = [
+        [item.name, item.unit, f"{item.max_error:.3g}", bound_text(item.bound)] for item in record.outputs
+    ]
+    figures = [
+        _differences(reference, device, f"{item.name} {item.unit}".strip(), item.bound)
+        for item, reference, device in zip(
+            record.outputs[:_MOST_FIGURES], points.reference.T, points.device.T, strict=False
+        )
+    ]
+    return [_known(facts), Table(["Output", "Unit", "Largest difference", "Proven bound"], rows), *figures]
+
+
+def _differences(reference: Floats, device: Floats, unit: str, bound: float) -> Block:
+    return plots.differences(
+        reference,
+        device - reference,
         f"Python's answer ({unit})",
         f"Device − Python ({unit})",
         "Every answer must lie in the band. Inputs that the model refuses have no dot.",
-        record.bound,
+        bound,
     )
-    return [_known(facts), figure]
 
 
 def _against_lab(lab: LabErrors, points: Points, model_unit: str, unit: str) -> list[Block]:

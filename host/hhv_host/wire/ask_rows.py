@@ -6,7 +6,7 @@ import numpy as np
 
 from hhv_codegen.arrays import Ints, Singles
 from hhv_codegen.errors import DeviceError
-from hhv_codegen.integer.program import Answers
+from hhv_codegen.integer.program import Answers, Labels
 from hhv_codegen.model.model import Model
 from hhv_host.client import Client, Description, DeviceModel
 from hhv_trainer.text import progress
@@ -35,9 +35,8 @@ class Polled(NamedTuple):
     answers: Answers
     # How long each took on the device.
     microseconds: Ints
-    # What a classifier's `classify` gave: the status, and the class's code.
-    class_status: Ints
-    class_code: Ints
+    # Only from a classifier.
+    classes: Labels
 
 
 def poll(client: Client, held: DeviceModel, rows: Singles) -> Polled:
@@ -51,4 +50,4 @@ def poll(client: Client, held: DeviceModel, rows: Singles) -> Polled:
     now = {(model.index, model.id, model.program_id) for model in client.describe().models}
     if (held.index, held.id, held.program_id) not in now:
         raise DeviceError("The device's firmware changed during the run. Run the command again.")
-    return Polled(Answers(whole[0], *floats), *whole[1:])
+    return Polled(Answers(whole[0], *floats), whole[1], Labels(whole[2], whole[3]))

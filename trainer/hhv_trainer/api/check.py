@@ -11,6 +11,7 @@ from hhv_trainer.checking.result import Check
 from hhv_trainer.checking.rmse_limit import RmseLimit
 from hhv_trainer.chemistry.quantities import is_fuel_model
 from hhv_trainer.evaluation.seen_rows import seen_rows
+from hhv_trainer.one_number import require_one_number
 from hhv_trainer.report import require_report_path, write_check_report
 from hhv_trainer.tables.checks.findings import summarise
 from hhv_trainer.tables.checks.row_faults import moisture_of, shown_unit
@@ -42,6 +43,7 @@ def check(
     if report:
         require_report_path(report, data, model, force=force)
     model = load_to_predict(model, data, options, inputs=inputs, missing=missing, trees=trees)
+    require_one_number(model, "A check against measured values")
     limit = None if max_rmse is None else RmseLimit.of(max_rmse, model.target.unit)
     samples = read_samples(model, data, options, lab="needed")
     source, findings, counted = samples.analyses.sheet.source, samples.checked.findings, samples.counted

@@ -115,4 +115,4 @@ def is_heating_value(target: Target) -> bool:
 
 
 def is_fuel_model(model: Model) -> bool:
-    return is_heating_value(model.target)
+    return is_heating_value(model.target) and not (model.outputs or model.classes)

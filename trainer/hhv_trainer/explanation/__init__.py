@@ -6,10 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hhv_codegen.arrays import Floats
+from hhv_codegen.errors import InputError
 from hhv_codegen.model.model import Model
 from hhv_codegen.model.status import Status
 from hhv_codegen.model.terms import Forest
 from hhv_trainer.explanation.shapley import are_exact, shapley_values
+from hhv_trainer.one_number import require_one_number
 
 
 @dataclass(frozen=True)
@@ -24,10 +26,16 @@ class Explanation:
 
 def explain(model: Model, x: ArrayLike) -> Explanation:
     """Share out the difference between each row's answer and the answer for a typical row."""
-    rows = model.rows(x)
+    require_one_number(model, "An explanation")
+    if not model.is_plain:
+        raise InputError(
+            f"This model ends in a link ({model.link.function}), so its inputs' effects do not add up to its "
+            "answer, and it cannot be explained."
+        )
+    rows = model.filled_rows(x)
     values, origin = _typical_row(model)
     typical = model.rows(values).astype(np.float64)
-    usable = model.status(rows) >= Status.OK
+    usable = model.status(x) >= Status.OK
     contributions = np.full(rows.shape, np.nan)
     contributions[usable] = shapley_values(model.terms, rows[usable].astype(np.float64), typical)
     listed = ", ".join(

@@ -41,6 +41,14 @@ def verification_text(record: Verification) -> str:
         facts += [
             ("program", f"{record.program_id} ({record.recipe})"),
             ("mismatches", f"{record.mismatches:,} of {record.rows:,}"),
+        ]
+        for item in record.outputs:
+            within = f"{item.max_error:.3g} {item.unit}".strip()
+            facts.append((item.name, f"largest error {within}, bound {bound_text(item.bound)} ({kind})"))
+        if record.classes:
+            facts.append(("classes compared", ", ".join(record.classes)))
+    if record.bound is not None and not record.outputs:
+        facts += [
             ("largest error", f"{record.max_error:.3g} {unit}"),
             ("bound", " ".join(filter(None, [bound_text(record.bound), unit, f"({kind})"]))),
         ]

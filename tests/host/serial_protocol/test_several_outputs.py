@@ -1,0 +1,94 @@
+"""Models with several outputs or with classes, on a device and through the commands."""
+
+import re
+
+import numpy as np
+import pytest
+
+import hhv_host
+from hhv_codegen.compiler.probe_vectors import probe_vectors, spread_vectors
+from hhv_host.build import build_firmware
+from hhv_host.verification.compare import verify_device
+from hhv_host.virtual import start_board
+from tests.codegen.drawn_outputs import draw_wide_model
+from tests.host.test_own_board import served
+from tests.support import hhv, hhv_json, require
+from tests.support.devices import rebuilt, stumps_model
+
+MODELS = {
+    "outputs": draw_wide_model("logistic-link", 1),
+    "named": draw_wide_model("one-against-rest", 2),
+    "signed": draw_wide_model("decision", 4),
+    "growth": draw_wide_model("exp", 0),
+    "stumps": stumps_model(),
+}
+
+
+@pytest.fixture(scope="module")
+def firmware():
+    require("cc")
+    return build_firmware(MODELS, "native")
+
+
+@pytest.fixture(scope="module")
+def port(firmware):
+    with start_board("native", firmware) as board:
+        yield board.port
+
+
+def test_each_kind_verifies_beside_the_others_and_gives_the_twins_bits(firmware, port):
+    with hhv_host.Device(port) as device:
+        assert device.description.protocol == 2
+        for compiled in firmware.compiled:
+            model, x = compiled.model, probe_vectors(compiled.model, 20)
+            assert verify_device(device, model, vectors=100).failures == []
+            assert device.predict(x, model).value.tobytes() == compiled.twin.run(x).value.tobytes()
+            if model.classes:
+                assert np.array_equal(device.classify(x, model), compiled.twin.classify(x))
+        assert device.description.models[2].classes == {-1: "-1", 1: "1"}
+
+
+def test_an_image_of_single_outputs_stays_at_protocol_1(native):
+    with start_board("native", native) as board, hhv_host.Device(board.port) as device:
+        assert device.description.protocol == 1
+
+
+def test_a_typed_prediction_names_the_class_and_each_output(port):
+    model = MODELS["named"]
+    [row] = spread_vectors(model, 1)
+    with hhv_host.Device(port) as device:
+        said = device.command(f"predict named {' '.join(map(str, row))}")
+    assert said.startswith(f"class {model.classes.names[model.classify(row)[0]]}, {model.output_names[0]} = ")
+    values = [float(value) for value in re.findall(r"= ([\d.]+)", said)]
+    assert values == pytest.approx(model.predict(row)[0], abs=2 * model.tolerance)
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        ("(int16_t)(code ^ 1);", "wrong class"),
+        ("(int16_t)code; ((uint8_t *)&answer->values[2])[0] ^= 1;", "twin's bits"),
+    ],
+)
+def test_a_wrong_class_or_one_bit_of_the_last_output_fails(firmware, model_file, fault, words):
+    source = firmware.sources["hhv_models.c"].replace("(int16_t)code;", fault)
+    with start_board("native", rebuilt(firmware, {"hhv_models.c": source})) as board:
+        result = hhv_json("verify", model_file(MODELS["named"]), "--port", board.port, status=1)
+    assert words in result["failures"][0] and result["mismatches"] > 0
+
+
+def test_the_sheet_has_each_output_and_the_classes(port, model_file, tmp_path):
+    model = MODELS["named"]
+    said = hhv("verify", model_file(model), "--port", port, "--report", tmp_path / "sheet.html").stdout
+    sheet = (tmp_path / "sheet.html").read_text()
+    assert "Classes compared" in sheet and sheet.count("<figure>") == model.output_count
+    assert all(name in said for name in model.output_names)
+
+
+def test_a_library_with_the_link_carries_them_too(model_file, tmp_path):
+    require("cc")
+    model = MODELS["named"]
+    [row] = spread_vectors(model, 1)
+    hhv("export", model_file(model), "--library", "--link", "-o", tmp_path)
+    said = served(tmp_path, f"predict {' '.join(map(str, row))}\n".encode())
+    assert f"class {model.classes.names[model.classify(row)[0]]}, " in said
