@@ -116,6 +116,7 @@ class ModbusClient:
             # Should the power fail in between, the timeout left behind is as good as the same.
             self.set("timeout", 2 if timeout == 1 else (timeout - 1) % 2**16)
             self.set("timeout", timeout)
+
     def answers(self, index: int, rows: Singles) -> Iterator[Answer]:
         return (self.answer(index, row) for row in rows)
 
