@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from hhv_codegen.boards import SMALLEST_FIRST
 from hhv_codegen.errors import BudgetError, DeviceError
-from hhv_codegen.integer.program import Answers
+from hhv_codegen.integer.program import Answers, Labels
 from hhv_codegen.model.model import Model
 from hhv_host.apps import APPLICATIONS, APPS_WITH_LINE_SETTINGS, DEFAULT_APP, find_application
 from hhv_host.client import Client, LineSettings
@@ -36,10 +36,11 @@ def connect(
         yield stack.enter_context(closing(_open(find_port(port), app, settings)))
 
 
-def predict_on_device(model: Model, x: ArrayLike, port: str | None) -> Answers:
+def predict_on_device(model: Model, x: ArrayLike, port: str | None) -> tuple[Answers, Labels]:
     rows = model.rows(x)
     with connect(port, {"model": model}) as client:
-        return poll(client, find_model(client.describe(), model), rows)[0]
+        polled = poll(client, find_model(client.describe(), model), rows)
+    return polled.answers, polled.classes
 
 
 def _open(port: str, app: str | None, settings: LineSettings) -> Client:

@@ -3,17 +3,21 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
+from sklearn.cross_decomposition import PLSRegression
 
+import hhv_codegen
 import hhv_host
 from hhv_codegen.compiler.probe_vectors import probe_vectors, spread_vectors
+from hhv_codegen.model_file import save_model
 from hhv_host.build import build_firmware
 from hhv_host.verification.compare import verify_device
 from hhv_host.virtual import start_board
 from tests.codegen.drawn_outputs import draw_wide_model
 from tests.host.test_own_board import served
 from tests.support import hhv, hhv_json, require
-from tests.support.devices import rebuilt, stumps_model
+from tests.support.devices import AVR_TOOLS, rebuilt, stumps_model
 
 MODELS = {
     "outputs": draw_wide_model("logistic-link", 1),
@@ -92,3 +96,59 @@ def test_a_library_with_the_link_carries_them_too(model_file, tmp_path):
     hhv("export", model_file(model), "--library", "--link", "-o", tmp_path)
     said = served(tmp_path, f"predict {' '.join(map(str, row))}\n".encode())
     assert f"class {model.classes.names[model.classify(row)[0]]}, " in said
+
+
+def on_an_uno(model, table, library_values, *options):
+    """It flashes and verifies, and `predict` gives the library's values here and there. Returns both tables."""
+    require(*AVR_TOOLS)
+    with start_board("uno") as board:
+        assert hhv_json("flash", model, "--board", "uno", "--port", board.port, *options)["passed"]
+        result = hhv_json("verify", model, "--port", board.port, "--vectors", 60)
+        hhv("predict", model, table, "--port", board.port, "-o", "out.csv")
+    assert result["passed"] and result["bits_compared"] and result["device"]["protocol"] == 2
+    there = pd.read_csv("out.csv")
+    hhv("predict", model, table, "-o", "out.csv")
+    here = pd.read_csv("out.csv")
+    bounds = [item["bound"] for item in result["outputs"]]
+    np.testing.assert_allclose(here.filter(like="_pred")[:-1], library_values, rtol=1e-5, atol=1e-5)
+    assert (abs(there.filter(like="_pred") - here.filter(like="_pred"))[:-1] <= bounds).all(axis=None)
+    for found in (here, there):
+        assert (
+            found["status"].iloc[-1] == "missing_input" and found.filter(like="_pred").iloc[-1].isna().all()
+        )
+    for command in (("check", model, table), ("predict", model, table, "--explain")):
+        assert "gives one number" in hhv(*command, status=2).stderr
+    return here, there
+
+
+def with_a_bad_row(frame):
+    pd.concat([frame, frame[:1].astype(object).assign(**{frame.columns[0]: "ERR"})]).to_csv(
+        "rows.csv", index=False
+    )
+    return "rows.csv"
+
+
+def test_a_three_class_lightgbm_file_on_an_uno(tmp_path, monkeypatch):
+    import lightgbm
+
+    monkeypatch.chdir(tmp_path)
+    x = pd.DataFrame(np.random.default_rng(0).uniform(0, 9, (400, 4)).round(2), columns=list("pqrt"))
+    kinds = np.digitize(x.p + 0.5 * x.q - 0.2 * x.r, [4, 8])
+    fitted = lightgbm.LGBMClassifier(n_estimators=20, num_leaves=8, n_jobs=1, verbose=-1).fit(x, kinds)
+    fitted.booster_.save_model("belt.txt")
+    for found in on_an_uno("belt.txt", with_a_bad_row(x[:12]), fitted.predict_proba(x[:12])):
+        assert found["class"][:-1].tolist() == fitted.predict(x[:12]).tolist()
+        assert pd.isna(found["class"].iloc[-1])
+    assert re.search(r"Classes +0, 1, 2", hhv("info", "belt.txt").stdout)
+
+
+def test_a_three_output_pls_model_of_64_inputs_on_an_uno(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    random = np.random.default_rng(0)
+    causes = random.uniform(0, 1, (200, 3))
+    spectra = causes @ random.uniform(0, 1, (3, 64)) + random.normal(0, 0.01, (200, 64))
+    x = pd.DataFrame(spectra.round(4), columns=[f"nm{1100 + 20 * band}" for band in range(64)])
+    fitted = PLSRegression(4).fit(x, causes * [40, 10, 8] + [5, 1, 14])
+    save_model(hhv_codegen.export(fitted, "c", data=x).model, "nir.json")
+    on_an_uno("nir.json", with_a_bad_row(x[:5]), fitted.predict(x[:5]))
+    assert "for each of 3 outputs" in hhv("info", "nir.json").stdout

@@ -13,6 +13,7 @@ import polars as pl
 
 from hhv_codegen.arrays import Floats, Ints, Singles
 from hhv_codegen.errors import InputError
+from hhv_codegen.model.links import Label
 from hhv_codegen.model.model import Model
 from hhv_codegen.model.status import Status
 from hhv_codegen.output_paths import require_output
@@ -20,6 +21,7 @@ from hhv_trainer.api.load import ModelArgument, Trees, load_to_predict
 from hhv_trainer.chemistry.bases import BASES
 from hhv_trainer.chemistry.quantities import is_fuel_model
 from hhv_trainer.chemistry.units import ENERGY_UNITS
+from hhv_trainer.one_number import gives_one_number
 from hhv_trainer.tables.analysis.trace import Traced, joined, noted
 from hhv_trainer.tables.checks.faults import Fault
 from hhv_trainer.tables.checks.row_faults import refusals
@@ -31,12 +33,15 @@ from hhv_trainer.tables.result_columns import ResultBasis, net_values, ranks
 from hhv_trainer.tables.write_table import require_table_format, write_table
 
 if TYPE_CHECKING:
-    from hhv_codegen.integer.program import Answers
+    from hhv_codegen.integer.program import Answers, Labels
+
+# Gives the answers to rows, and their classes.
+Device = Callable[[Singles], tuple["Answers", "Labels"]]
 
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """One entry for each row of the table. A row with a negative status has NaN."""
+    """One entry for each row of the table. A row with a negative status has NaN. Several outputs are columns."""
 
     model: Model
     samples: Samples
@@ -53,14 +58,14 @@ class Predictions:
     notes: tuple[str, ...]
     # The files that `save` must not overwrite.
     input_files: tuple[Path, ...] = ()
+    # A classifier's label for each row, or None.
+    classes: list[Label | None] | None = None
 
     def results(self) -> dict[str, Any]:
         """The new columns."""
         labels = {status.value: status.label for status in Status}
         return {
-            "hhv_pred": self._rounded(self.value),
-            "hhv_low": self._rounded(self.low),
-            "hhv_high": self._rounded(self.high),
+            **self._answer_columns(),
             "basis": self.basis.by_row(),
             "unit": pl.repeat(self.unit, len(self.status), eager=True),
             "status": pl.Series(self.status).replace_strict(labels),
@@ -97,6 +102,14 @@ class Predictions:
             for row in rows
         ]
 
+    def _answer_columns(self) -> dict[str, Any]:
+        if gives_one_number(self.model):
+            columns = {"hhv_pred": self.value, "hhv_low": self.low, "hhv_high": self.high}
+            return {name: self._rounded(values) for name, values in columns.items()}
+        outputs = zip(self.model.output_names, self.value.reshape(-1, self.model.output_count).T, strict=True)
+        first = {} if self.classes is None else {"class": pl.Series(self.classes, strict=False)}
+        return first | {f"{name}_pred": values for name, values in outputs}
+
     def _rounded(self, values: Any) -> Any:
         """To a tenth of a joule per gram, which is far below any calorimeter's noise."""
         if values.dtype != np.float64 or not is_fuel_model(self.model):
@@ -120,7 +133,7 @@ def predict(
     net: bool = False,
     rank: bool = False,
     explain: bool = False,
-    device: Callable[[Singles], "Answers"] | None = None,
+    device: Device | None = None,
     **table: Unpack[TableKeywords],
 ) -> Predictions:
     """Predict each row of a file or a data frame, or one `sample`, and write the results to `output` if it is given.
@@ -143,8 +156,8 @@ def predict(
         )
 
     samples = read_samples(model, data, options, lab="ignored", output_basis=output_basis)
-    status, value, low, high, faults = _answers(model, samples, device)
-    unit = output_unit or model.target.unit
+    status, value, low, high, positions, faults = _answers(model, samples, device)
+    unit = output_unit or _unit(model)
     per_unit = ENERGY_UNITS[unit] if is_fuel else 1.0
     factor = np.where(status < Status.OK, np.nan, samples.basis.factor.value / per_unit)
 
@@ -161,9 +174,9 @@ def predict(
     predictions = Predictions(
         model=model,
         samples=samples,
-        value=value * factor,
-        low=low * factor,
-        high=high * factor,
+        value=(value.T * factor).T,
+        low=(low.T * factor).T,
+        high=(high.T * factor).T,
         status=status,
         basis=samples.basis,
         unit=unit,
@@ -171,6 +184,7 @@ def predict(
         faults=faults,
         notes=tuple(analyses.reading.describe(trace)),
         input_files=files,
+        classes=_labels(model, positions, status),
     )
     if output:
         predictions.save(output, force=force)
@@ -178,22 +192,41 @@ def predict(
 
 
 def _answers(
-    model: Model, samples: Samples, device: Callable[[Singles], "Answers"] | None
-) -> tuple[Ints, Floats, Floats, Floats, tuple[Fault, ...]]:
-    """Each row's status, value and interval on the model's basis, and why some have none."""
+    model: Model, samples: Samples, device: Device | None
+) -> tuple[Ints, Floats, Floats, Floats, Ints | None, tuple[Fault, ...]]:
+    """Each row's status, value and interval on the model's basis, its class's position, and why some have none."""
     checked, rows = samples.checked, model.rows(samples.x)
     if device:
-        status, value, low, high = device(rows)
+        (status, value, low, high), classes = device(rows)
+        positions = None
+        if model.classes:
+            status, positions = classes.status, (classes.label[:, None] == model.classes.codes).argmax(axis=1)
         return (
             np.where(checked.usable, status, checked.status),
             value.astype(np.float64),
             low.astype(np.float64),
             high.astype(np.float64),
+            positions,
             (*checked.faults, *refusals(model, samples.x, status)),
         )
     reference = model.reference(rows)
     half_width = model.interval.half_width if model.interval else np.nan
-    return checked.status.copy(), reference, reference - half_width, reference + half_width, checked.faults
+    below, above = (reference.T - half_width).T, (reference.T + half_width).T
+    positions = model.classify(rows) if model.classes else None
+    return checked.status.copy(), reference, below, above, positions, checked.faults
+
+
+def _unit(model: Model) -> str:
+    """Outputs whose units differ have them listed, in order."""
+    units = [item.unit for item in model.outputs] or [model.target.unit]
+    return units[0] if len(set(units)) == 1 else ", ".join(units)
+
+
+def _labels(model: Model, positions: Ints | None, status: Ints) -> list[Label | None] | None:
+    if model.classes is None or positions is None:
+        return None
+    labels = model.classes.labels
+    return [labels[at] if usable else None for at, usable in zip(positions, status >= Status.OK, strict=True)]
 
 
 def _effects(model: Model, samples: Samples, factor: Floats) -> dict[str, Traced[Floats]]:

@@ -7,8 +7,8 @@ from collections.abc import Collection
 from pathlib import Path
 
 _FOREIGN = "is not a table of hhvkit's predictions"
-_FIRST_RESULT = "hhv_pred"
-_ALWAYS = {_FIRST_RESULT, "hhv_low", "hhv_high", "basis", "unit", "status"}
+# Every table has these, after the answers: `hhv_pred` and its interval, or a `NAME_pred` for each output.
+_AFTER_ANSWERS = ["basis", "unit", "status"]
 _ON_REQUEST = re.compile(r"net_\w+|astm_rank|baseline|effect_.*", re.DOTALL)
 _MAX_HEADER_CHARACTERS = 1 << 20
 
@@ -18,11 +18,17 @@ def not_predictions(path: Path, results: Collection[str] | None = None) -> str |
     header = _workbook_header(path) if zipfile.is_zipfile(path) else _text_header(path)
     if header is None:
         return "is a workbook with other sheets than hhvkit's predictions"
-    if not _ALWAYS.issubset(header):
+    ends = (
+        at + len(_AFTER_ANSWERS)
+        for at in range(1, len(header))
+        if header[at : at + len(_AFTER_ANSWERS)] == _AFTER_ANSWERS
+        and header[at - 1].endswith(("hhv_high", "_pred"))
+    )
+    if (end := max(ends, default=None)) is None:
         return _FOREIGN
     if results is not None:
-        for name in header[header.index(_FIRST_RESULT) :]:
-            if not (name in _ALWAYS or name in results or _ON_REQUEST.fullmatch(name)):
+        for name in header[end:]:
+            if not (name in results or _ON_REQUEST.fullmatch(name)):
                 return f"has a column {name!r} that this command would not write again"
     return None
 

@@ -29,7 +29,16 @@ def describe_term(term: Term) -> str:
 
 
 def made_of(model: Model) -> str:
-    return " plus ".join(map(describe_term, model.terms))
+    sums = [
+        " plus ".join(describe_term(term) for term in model.terms if term.sum == number)
+        for number in range(model.sum_count)
+    ]
+    if len(set(sums)) > 1:
+        text = "; ".join(f"{words} for {name}" for name, words in zip(model.output_names, sums, strict=True))
+    else:
+        text = f"{sums[0]} for each of {len(sums)} outputs" if len(sums) > 1 else sums[0]
+    link = model.link.function.replace("_", " ")
+    return text if link == "identity" else f"{text}, then the {link} link"
 
 
 @dataclass(frozen=True)
@@ -42,6 +51,10 @@ class ModelCard:
     def facts(self) -> dict[str, str]:
         model, interval = self.model, self.model.interval
         facts = {"Model id": model.id, "Predicts": target_label(model.target), "Made of": made_of(model)}
+        if model.outputs:
+            facts["Predicts"] = ", ".join(f"{item.name} {item.unit}".strip() for item in model.outputs)
+        if model.classes:
+            facts["Classes"] = ", ".join(model.classes.names)
         if line := equation(model):
             facts["Equation"] = line
         if settings := model.provenance.get("settings"):
@@ -50,6 +63,9 @@ class ModelCard:
             unit = unit_and_basis(model.target)
             facts["Interval"] = f"{interval.level:.0%} within ±{interval.half_width:.3g} {unit}"
         facts["Device error"] = f"at most {model.tolerance:.3g} {model.target.unit} by default"
+        if model.outputs:
+            each = (f"{limit:.3g}" for limit in model.output_tolerances(model.tolerance))
+            facts["Device error"] = f"at most {', '.join(each)} by default"
         return facts
 
     @property
@@ -113,7 +129,7 @@ def _plain(value: object) -> str:
 
 def equation(model: Model) -> str | None:
     """None unless the model is one line, or a polynomial as the correlations write them."""
-    match model.terms:
+    match model.terms if model.is_plain else ():
         case (Linear() as line,):
             return weighted_sum([*line.weights, line.intercept], [*model.input_names, ""])
         case (Polynomial() as curve,) if not curve.centres.any():
