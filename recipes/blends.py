@@ -60,8 +60,8 @@ class BestWhereItIs(TermRegressor):
         woody = ~unlike("biomass", columns, "dry") & (columns["ash"] > 0.15)
         line = robust_line(x[woody][:, [0, 1, 2, 5]], y[woody])
         taught = np.vstack([x, _made_up(x)])
-        network = TanhNetwork(hidden=10, validation_share=0.0, algorithm="br", shortcut=True, restarts=1)
-        return network.set_params(epochs=120).fit(taught, blend(taught, line)).terms_
+        network = TanhNetwork(hidden=12, validation_share=0.0, algorithm="br", shortcut=True, restarts=1)
+        return network.set_params(epochs=150).fit(taught, blend(taught, line)).terms_
 
 
 def blend(x: Floats, wood_line: Linear) -> Floats:

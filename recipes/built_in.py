@@ -9,14 +9,12 @@ csiro-biomass.csv, biomass-ultimate.csv and biomass-proximate.csv, which recipes
 
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import click
 import numpy as np
 
 from hhv_codegen.model.model import Constraint
 from hhv_codegen.model_file import save_model
-from hhv_trainer import TableOptions, read_dataset
 from hhv_trainer.built_in import built_in_path
 from hhv_trainer.families import Family
 from hhv_trainer.families.base import Task
@@ -26,14 +24,10 @@ from hhv_trainer.families.network import line_plus_network
 from hhv_trainer.tables.dataset import Dataset
 from hhv_trainer.text.model_card import ModelCard
 from recipes.blends import ELEMENTS_AND_ASH, PROXIMATE, BentLineAndParikh, BestWhereItIs, LineAndFriedl
-from recipes.measured_fuels import BIOMASS_CREDIT, COAL_CREDIT, mixed_fuels
+from recipes.intervals import in_every_rank
+from recipes.measured_fuels import BIOMASS_CREDIT, COAL_CREDIT, mixed_fuels, read_coals
 from recipes.published import PUBLISHED
 from recipes.recipe import ANY_FUEL, Recipe
-
-
-def read_coals(inputs: str, basis: str, folder: Path) -> Dataset:
-    path, options = folder / "coalqual.csv", TableOptions(basis="ar")
-    return read_dataset(path, options, inputs=inputs.split(), group="site", model_basis=basis)
 
 
 # Trees would take under 1% off the coal models' errors, for twice the flash and steps in a feeder's set point.
@@ -55,15 +49,25 @@ COMPILED = (
 _TOO_CLEAN = Constraint(name="ash/moisture at least 0.08", weights=(-1.0, 0.08), trained=(-100.0, 0.0))
 
 
-def _coal(description: str, inputs: str, basis: str, family: Family, *limits: str, **more: Any) -> Recipe:
+def _coal(
+    description: str,
+    inputs: str,
+    basis: str,
+    family: Family,
+    *limits: str,
+    widest: float = np.inf,
+    constraints: tuple[Constraint, ...] = (),
+) -> Recipe:
+    """`widest` keeps the mean half-width a little below the one width that 0.1.0 gave every coal."""
     return Recipe(
         description,
-        partial(read_coals, inputs, basis),
+        partial(read_coals, inputs.split(), basis),
         family,
         COAL_CREDIT,
         (US_COALS, *limits),
         fuel="coal",
-        **more,
+        constraints=constraints,
+        interval=partial(in_every_rank, widest=widest),
     )
 
 
@@ -74,12 +78,22 @@ RECIPES = {
         "ar",
         CURVES,
         "H and O exclude the moisture.",
+        widest=0.451,
     ),
     "coal-daf": _coal(
-        "Dry ash-free coal, from carbon, hydrogen, nitrogen and sulfur.", "C H N S", "daf", CURVES
+        "Dry ash-free coal, from carbon, hydrogen, nitrogen and sulfur.",
+        "C H N S",
+        "daf",
+        CURVES,
+        widest=0.685,
     ),
     "coal-proximate": _coal(
-        "Coal as received, from its proximate analysis.", "ash moisture VM FC", "ar", NETWORK, FROM_MOISTURE
+        "Coal as received, from its proximate analysis.",
+        "ash moisture VM FC",
+        "ar",
+        NETWORK,
+        FROM_MOISTURE,
+        widest=1.49,
     ),
     "coal-proximate-dry": _coal(
         "Dry coal, from a proximate analysis with no total moisture.",

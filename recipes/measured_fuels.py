@@ -6,6 +6,7 @@ that is merely far off is dropped: other labs' tables hold such rows too, and an
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -13,7 +14,9 @@ import numpy as np
 import polars as pl
 
 from hhv_codegen.model.model import Target
+from hhv_trainer import TableOptions, read_dataset
 from hhv_trainer.chemistry.fuel_kinds import unlike
+from hhv_trainer.chemistry.rank import RANKS, astm_rank
 from hhv_trainer.tables.dataset import Dataset
 
 COAL_CREDIT = "U.S. Geological Survey, COALQUAL 3.0 (Palmer et al. 2015, Data Series 975), public domain"
@@ -101,17 +104,15 @@ def measured_fuels(folder: Path) -> pl.DataFrame:
     return pl.concat(tables, how="diagonal").drop_nulls("HHV")
 
 
-def as_dataset(fuels: pl.DataFrame, inputs: Sequence[str], basis: str = "dry") -> Dataset:
-    """The rows that have these inputs, dry or as received, grouped by their source."""
+def _as_dataset(fuels: pl.DataFrame, inputs: Sequence[str]) -> Dataset:
+    """The rows that have these inputs, grouped by their source."""
     fuels = fuels.drop_nulls(inputs)
-    if basis == "ar":
-        fuels = fuels.with_columns(pl.col(*PARTS, "HHV") * (1 - pl.col("moisture") / 100))
     sources, groups = np.unique(fuels["source"].to_numpy(), return_inverse=True)
     columns = {name: fuels[name].to_numpy() for name in (*PARTS, "moisture")}
     columns["group"] = np.array([GROUPS.index(group) for group in fuels["group"]], float)
     return Dataset(
         source="measured fuels",
-        target=Target(name="HHV", unit="MJ/kg", basis=basis),
+        target=Target(name="HHV", unit="MJ/kg", basis="dry"),
         y=fuels["HHV"].to_numpy(),
         columns=columns,
         inputs=tuple(inputs),
@@ -126,5 +127,16 @@ def as_dataset(fuels: pl.DataFrame, inputs: Sequence[str], basis: str = "dry") -
 def mixed_fuels(inputs: Sequence[str], fuel: str, folder: Path) -> Dataset:
     """The fuels of one kind, or of all. One coal stands for each county, or the coals would outvote the rest."""
     fuels = measured_fuels(folder).filter((pl.col("group") != US_COAL) | pl.col("source").is_first_distinct())
-    data = as_dataset(fuels, inputs)
+    data = _as_dataset(fuels, inputs)
     return data.take(~unlike(fuel, data.columns, "dry"))
+
+
+def read_coals(inputs: Sequence[str], basis: str, folder: Path) -> Dataset:
+    """The US coals by county. The column `rank` holds a position in `RANKS`, by the measured heating value."""
+    path, options = folder / "coalqual.csv", TableOptions(basis="ar")
+    data = read_dataset(path, options, inputs=inputs, group="site", model_basis=basis)
+    table = pl.read_csv(path, infer_schema_length=None)[data.row_numbers - 2]
+    names = astm_rank(*table.select("hhv", "fixed_carbon", "ash", "sulfur", "moisture").to_numpy().T)
+    return replace(
+        data, columns=data.columns | {"rank": np.array([RANKS.index(name) for name in names], float)}
+    )

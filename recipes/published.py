@@ -8,7 +8,8 @@ from hhv_trainer.chemistry.correlations import CORRELATIONS, Correlation
 from hhv_trainer.families import Family
 from hhv_trainer.families.base import TermRegressor, Terms
 from hhv_trainer.tables.dataset import Dataset
-from recipes.measured_fuels import BIOMASS_CREDIT, COAL_CREDIT, as_dataset, measured_fuels, mixed_fuels
+from recipes.intervals import for_other_labs, in_every_rank
+from recipes.measured_fuels import BIOMASS_CREDIT, COAL_CREDIT, mixed_fuels, read_coals
 from recipes.ratio_formulas import MAX_GAP, RANGES, ratio_terms
 from recipes.recipe import ANY_FUEL, Recipe
 
@@ -35,7 +36,7 @@ def _basis(correlation: Correlation) -> str:
 
 def _read(correlation: Correlation, folder: Path) -> Dataset:
     if _basis(correlation) == "ar":
-        return as_dataset(measured_fuels(folder), correlation.needs, "ar")
+        return read_coals(correlation.needs, "ar", folder)
     data = mixed_fuels(correlation.needs, _ONLY_FOR.get(correlation.name, ""), folder)
     for name, (low, high) in RANGES.get(correlation.name, {}).items():
         data = data.take((data.columns[name] >= low) & (data.columns[name] <= high))
@@ -63,6 +64,7 @@ def _recipe(correlation: Correlation) -> Recipe:
         COAL_CREDIT if _basis(correlation) == "ar" else f"{COAL_CREDIT}; {BIOMASS_CREDIT}",
         tuple(limits),
         fuel=_ONLY_FOR.get(correlation.name, ""),
+        interval=in_every_rank if _basis(correlation) == "ar" else for_other_labs,
         accepted=ANY_FUEL | RANGES.get(correlation.name, {}),
     )
 

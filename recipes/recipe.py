@@ -4,16 +4,15 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
 from msgspec.structs import replace
 
 from hhv_codegen.arrays import Floats
-from hhv_codegen.model.model import Constraint, Model, Range
+from hhv_codegen.model.model import Constraint, Interval, Model, Range
 from hhv_trainer import train
 from hhv_trainer.chemistry.fuel_kinds import kind_constraints
-from hhv_trainer.evaluation.conformal_interval import LEVEL, interval_by_fuel
 from hhv_trainer.families import Family
 from hhv_trainer.tables.dataset import Dataset
+from recipes.intervals import for_other_labs
 
 # Dry wt%, from polythene to a sludge's char.
 ANY_FUEL: dict[str, Range] = {
@@ -42,9 +41,7 @@ class Recipe:
     # In place of the ranges that the data gives.
     accepted: Mapping[str, Range] = field(default_factory=dict)
     constraints: tuple[Constraint, ...] = ()
-    # Each row's say in the shape of the interval, and the share of the held-out errors that it is made to hold.
-    weights: Callable[[Dataset], Floats] = lambda data: np.ones(len(data.y))
-    level: float = LEVEL
+    interval: Callable[[Dataset, Floats], Interval] = for_other_labs
 
     def make(self, folder: Path) -> Model:
         return self.fit(self.read(folder))
@@ -60,8 +57,13 @@ class Recipe:
                 replace(item, accepted=self.accepted.get(item.name, item.accepted)) for item in model.inputs
             ),
             constraints=(*map(self._with_room, model.constraints), *of_its_kind, *self.constraints),
-            interval=interval_by_fuel(tested.x, errors, self.weights(tested), self.level),
+            interval=self.interval(tested, errors),
             fuel=self.fuel,
+            # The sentence on one width for all is not of this interval.
+            metrics={
+                **model.metrics,
+                "verdict": [line for line in model.metrics["verdict"] if "±" not in line],
+            },
             description=f"{self.description} {model.description}",
             provenance={**model.provenance, "credit": self.credit, "limits": self.limits},
         )

@@ -1,0 +1,56 @@
+"""The intervals of the built-in models, from their errors on sources that were held out whole."""
+
+import numpy as np
+from msgspec.structs import replace
+
+from hhv_codegen.arrays import Floats
+from hhv_codegen.model.model import Interval
+from hhv_trainer.evaluation.conformal_interval import conformal_interval, interval_by_fuel, scaled_size
+from hhv_trainer.evaluation.interval_shape import error_size
+from hhv_trainer.tables.dataset import Dataset
+from recipes.measured_fuels import GROUPS
+
+_ROUNDS = 10
+_IN_EVERY_RANK = 0.92
+# A rank with fewer, such as anthracite, shapes the interval and does not set its scale.
+_ENOUGH_COALS = 60
+# The next compilation's labs may be worse than these, and US coals were measured better than most fuels are.
+_MARGIN_FOR_OTHER_LABS = 1.1
+_NARROWEST_FOR_OTHER_LABS = 1.2
+# These are few, and some may be among the fuels that the correlations were fitted to.
+_RARE = ("char", "waste and sludge")
+_MARGIN_FOR_RARE = 1.4
+
+
+def for_other_labs(data: Dataset, errors: Floats) -> Interval:
+    is_rare = np.isin(data.columns["group"], [GROUPS.index(group) for group in _RARE])
+    interval = interval_by_fuel(
+        data.x, errors * _MARGIN_FOR_OTHER_LABS * np.where(is_rare, _MARGIN_FOR_RARE, 1)
+    )
+    return replace(interval, half_width=max(interval.half_width, _NARROWEST_FOR_OTHER_LABS))
+
+
+def in_every_rank(data: Dataset, errors: Floats, widest: float = np.inf) -> Interval:
+    """The narrowest shape found that holds in each rank of coal, with a mean half-width of `widest` at most.
+
+    The errors of a rank that is held too seldom count for more in the shape, round after round.
+    """
+    ranks, sizes = np.unique(data.columns["rank"], return_inverse=True)[1], np.abs(errors)
+    counts = np.bincount(ranks)
+    # The fewer coals a rank has, the less sure its figure is, and the less a margin for it costs.
+    wanted = np.minimum(_IN_EVERY_RANK + 0.3 / np.sqrt(counts), 0.97)
+    emphasis, tried = np.ones(len(counts)), []
+    for _ in range(_ROUNDS):
+        size = error_size(data.x, errors * emphasis[ranks], emphasis[ranks] ** 2)
+        assert size is not None
+        expected = size.evaluate(data.x)
+        overall = conformal_interval(errors / expected).half_width
+        by_rank = [
+            np.quantile((sizes / expected)[ranks == k], _IN_EVERY_RANK)
+            for k in np.flatnonzero(counts >= _ENOUGH_COALS)
+        ]
+        tried.append((max(overall, *by_rank) * expected.mean(), expected.mean(), size))
+        held = np.bincount(ranks, sizes <= overall * expected) / counts
+        emphasis *= np.exp(2 * np.clip(wanted - held, 0, 0.15))
+    width, mean_size, size = min(tried, key=lambda item: item[0])
+    return scaled_size(size, min(width, widest) / mean_size, data.x)
