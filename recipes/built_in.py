@@ -78,14 +78,14 @@ RECIPES = {
         "ar",
         CURVES,
         "H and O exclude the moisture.",
-        widest=0.451,
+        widest=0.447,
     ),
     "coal-daf": _coal(
         "Dry ash-free coal, from carbon, hydrogen, nitrogen and sulfur.",
         "C H N S",
         "daf",
         CURVES,
-        widest=0.685,
+        widest=0.68,
     ),
     "coal-proximate": _coal(
         "Coal as received, from its proximate analysis.",
@@ -93,7 +93,7 @@ RECIPES = {
         "ar",
         NETWORK,
         FROM_MOISTURE,
-        widest=1.49,
+        widest=1.5,
     ),
     "coal-proximate-dry": _coal(
         "Dry coal, from a proximate analysis with no total moisture.",

@@ -16,7 +16,6 @@ import polars as pl
 from hhv_codegen.model.model import Target
 from hhv_trainer import TableOptions, read_dataset
 from hhv_trainer.chemistry.fuel_kinds import unlike
-from hhv_trainer.chemistry.rank import RANKS, astm_rank
 from hhv_trainer.tables.dataset import Dataset
 
 COAL_CREDIT = "U.S. Geological Survey, COALQUAL 3.0 (Palmer et al. 2015, Data Series 975), public domain"
@@ -52,6 +51,21 @@ _GROUPS = {
 WOOD = "wood and crops"
 US_COAL = "US coal"
 GROUPS = (WOOD, *_GROUPS, US_COAL)
+RANKS = (
+    "Anthracite",
+    "Semianthracite",
+    "Low volatile bituminous",
+    "Medium volatile bituminous",
+    "High volatile A bituminous",
+    "High volatile B bituminous",
+    "High volatile C bituminous",
+    "Subbituminous A",
+    "Subbituminous B",
+    "Subbituminous C",
+    "Lignite A",
+    "Lignite B",
+    "not stated",
+)
 
 
 def _group(name: str) -> str:
@@ -104,7 +118,7 @@ def measured_fuels(folder: Path) -> pl.DataFrame:
     return pl.concat(tables, how="diagonal").drop_nulls("HHV")
 
 
-def _as_dataset(fuels: pl.DataFrame, inputs: Sequence[str]) -> Dataset:
+def as_dataset(fuels: pl.DataFrame, inputs: Sequence[str]) -> Dataset:
     """The rows that have these inputs, grouped by their source."""
     fuels = fuels.drop_nulls(inputs)
     sources, groups = np.unique(fuels["source"].to_numpy(), return_inverse=True)
@@ -127,16 +141,15 @@ def _as_dataset(fuels: pl.DataFrame, inputs: Sequence[str]) -> Dataset:
 def mixed_fuels(inputs: Sequence[str], fuel: str, folder: Path) -> Dataset:
     """The fuels of one kind, or of all. One coal stands for each county, or the coals would outvote the rest."""
     fuels = measured_fuels(folder).filter((pl.col("group") != US_COAL) | pl.col("source").is_first_distinct())
-    data = _as_dataset(fuels, inputs)
+    data = as_dataset(fuels, inputs)
     return data.take(~unlike(fuel, data.columns, "dry"))
 
 
 def read_coals(inputs: Sequence[str], basis: str, folder: Path) -> Dataset:
-    """The US coals by county. The column `rank` holds a position in `RANKS`, by the measured heating value."""
+    """The US coals by county. The column `rank` holds the survey's rank as a position in `RANKS`."""
     path, options = folder / "coalqual.csv", TableOptions(basis="ar")
     data = read_dataset(path, options, inputs=inputs, group="site", model_basis=basis)
-    table = pl.read_csv(path, infer_schema_length=None)[data.row_numbers - 2]
-    names = astm_rank(*table.select("hhv", "fixed_carbon", "ash", "sulfur", "moisture").to_numpy().T)
+    names = pl.read_csv(path, infer_schema_length=None)["rank"].fill_null(RANKS[-1])[data.row_numbers - 2]
     return replace(
         data, columns=data.columns | {"rank": np.array([RANKS.index(name) for name in names], float)}
     )

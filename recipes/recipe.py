@@ -10,6 +10,7 @@ from hhv_codegen.arrays import Floats
 from hhv_codegen.model.model import Constraint, Interval, Model, Range
 from hhv_trainer import train
 from hhv_trainer.chemistry.fuel_kinds import kind_constraints
+from hhv_trainer.evaluation.build_model import with_interval
 from hhv_trainer.families import Family
 from hhv_trainer.tables.dataset import Dataset
 from recipes.intervals import for_other_labs
@@ -52,18 +53,12 @@ class Recipe:
         errors = training.test_predictions - tested.y
         of_its_kind = kind_constraints(self.fuel, model.input_names, model.target.basis)
         return replace(
-            model,
+            with_interval(model, self.interval(tested, errors), tested.x),
             inputs=tuple(
                 replace(item, accepted=self.accepted.get(item.name, item.accepted)) for item in model.inputs
             ),
             constraints=(*map(self._with_room, model.constraints), *of_its_kind, *self.constraints),
-            interval=self.interval(tested, errors),
             fuel=self.fuel,
-            # The sentence on one width for all is not of this interval.
-            metrics={
-                **model.metrics,
-                "verdict": [line for line in model.metrics["verdict"] if "±" not in line],
-            },
             description=f"{self.description} {model.description}",
             provenance={**model.provenance, "credit": self.credit, "limits": self.limits},
         )

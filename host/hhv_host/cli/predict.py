@@ -11,7 +11,9 @@ from hhv_host.cli.shared.force_option import force_option
 from hhv_host.cli.shared.import_options import import_options
 from hhv_host.cli.shared.port_option import port_option
 from hhv_host.cli.shared.table_options import BASIS, ENERGY_UNIT, table_options
+from hhv_trainer.built_in import built_in_name
 from hhv_trainer.chemistry.bases import BASES
+from hhv_trainer.chemistry.fuel_kinds import FUELS
 from hhv_trainer.tables.write_table import csv_text
 
 _PROBLEMS_SHOWN = 10
@@ -22,6 +24,7 @@ _PROBLEMS_IN_JSON = 1000
 @click.argument("model")
 @click.argument("data", required=False)
 @click.option("--sample", metavar="C=69.7,H=4.52,...", help="One fuel's analysis, in the place of DATA.")
+@click.option("--fuel", type=click.Choice(list(FUELS)), help="For the MODEL auto: the kind of fuel.")
 @click.option(
     "-o", "--output", metavar="FILE", help="A .csv, .tsv or .xlsx file. Without it, CSV is printed."
 )
@@ -35,7 +38,10 @@ _PROBLEMS_IN_JSON = 1000
 @import_options
 @table_options
 def predict(output: str | None, as_json: bool, **keywords: Any) -> Outcome:
-    """Every row and column of DATA is kept. A row that cannot be used gets a status and no number."""
+    """Every row and column of DATA is kept. A row that cannot be used gets a status and no number.
+
+    The MODEL auto is the best built-in for the table's columns and its kind of fuel.
+    """
     result = hhv_host.predict(output=output, **keywords)
 
     counts, notes, problems = result.counts(), result.notes, result.problems(_PROBLEMS_IN_JSON)
@@ -52,6 +58,7 @@ def predict(output: str | None, as_json: bool, **keywords: Any) -> Outcome:
         "statuses": counts,
         "unit": result.unit,
         "basis": " ".join(result.basis.rows),
+        "model": built_in_name(result.model.id) if as_json else None,
         "model_id": result.model.id if as_json else None,
         "output": output,
         "notes": notes,

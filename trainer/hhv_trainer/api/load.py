@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 ModelArgument = Model | str | Path
 Trees = Literal["best", "all"]
+# Stands for the built-in that suits a table best.
+AUTO = "auto"
 
 
 def load(
@@ -87,6 +89,10 @@ def _read(model: ModelArgument, inputs: Sequence[str], trees: Trees | None) -> M
         )
     if is_built_in(model):
         return load_built_in(str(model))
+    if model == AUTO:
+        raise InputError(
+            f"Only `hhv predict` without --port takes {AUTO}. It names the model that it chose: use that."
+        )
     if not Path(model).exists():
         raise InputError(
             f"There is no file {model}. The built-in models are {', '.join(BUILT_INS)}, "

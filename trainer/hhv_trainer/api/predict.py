@@ -17,18 +17,20 @@ from hhv_codegen.model.links import Label
 from hhv_codegen.model.model import Model
 from hhv_codegen.model.status import Status
 from hhv_codegen.output_paths import require_output
-from hhv_trainer.api.load import ModelArgument, Trees, load_to_predict
+from hhv_trainer.api.load import AUTO, ModelArgument, Trees, load_to_predict
 from hhv_trainer.chemistry.bases import BASES
+from hhv_trainer.chemistry.fuel_kinds import FUELS
 from hhv_trainer.chemistry.quantities import is_fuel_model
 from hhv_trainer.chemistry.units import ENERGY_UNITS
 from hhv_trainer.one_number import gives_one_number
+from hhv_trainer.tables.analysis.on_any_basis import Analyses
 from hhv_trainer.tables.analysis.trace import Traced, joined, noted
 from hhv_trainer.tables.checks.faults import Fault
 from hhv_trainer.tables.checks.row_faults import refusals
 from hhv_trainer.tables.earlier_results import not_predictions
 from hhv_trainer.tables.one_sample import Sample, table_or_sample
 from hhv_trainer.tables.options import TableData, TableKeywords, TableOptions, require_choice
-from hhv_trainer.tables.read_samples import Samples, read_samples
+from hhv_trainer.tables.read_samples import ModelColumns, Samples, read_samples
 from hhv_trainer.tables.result_columns import ResultBasis, net_values, ranks
 from hhv_trainer.tables.write_table import require_table_format, write_table
 
@@ -123,6 +125,7 @@ def predict(
     options: TableOptions | None = None,
     *,
     sample: Sample | None = None,
+    fuel: str | None = None,
     inputs: Sequence[str] = (),
     missing: float | None = None,
     trees: Trees | None = None,
@@ -138,6 +141,7 @@ def predict(
 ) -> Predictions:
     """Predict each row of a file or a data frame, or one `sample`, and write the results to `output` if it is given.
 
+    The model "auto" is the best built-in for the table's columns, and for `fuel` or the kind that they show.
     `inputs`, `missing` and `trees` are as in `load`. `device` computes the
     answers in the reference's place.
     """
@@ -148,14 +152,21 @@ def predict(
         require_output(output, not_predictions, *files, force=force)
     require_choice("output basis", output_basis, BASES)
     require_choice("output unit", output_unit, ENERGY_UNITS)
-    model = load_to_predict(model, data, options, inputs=inputs, missing=missing, trees=trees)
-    is_fuel = is_fuel_model(model)
+    require_choice("fuel", fuel, FUELS)
+    named = None if model == AUTO else load_to_predict(model, data, options, inputs=inputs, missing=missing, trees=trees)
+    if named and fuel:
+        raise InputError(f"--fuel helps to choose a model, so it goes with the model {AUTO}.")
+    is_fuel = named is None or is_fuel_model(named)
     if not is_fuel and (output_basis or output_unit or net or rank):
         raise InputError(
             "This is no model of heating values, so it has no other basis or unit, net value or rank."
         )
 
-    samples = read_samples(model, data, options, lab="ignored", output_basis=output_basis)
+    also = partial(_read_for_extras, net=net, rank=rank)
+    samples = read_samples(
+        named, data, options, lab="ignored", output_basis=output_basis, fuel=fuel, also=also
+    )
+    model = samples.checked.selection.model
     status, value, low, high, positions, faults = _answers(model, samples, device)
     unit = output_unit or _unit(model)
     per_unit = ENERGY_UNITS[unit] if is_fuel else 1.0
@@ -164,8 +175,11 @@ def predict(
     analyses = samples.analyses
     extras: dict[str, Traced[Any]] = {}
     if net:
-        in_megajoules = net_values(analyses, value * factor * per_unit, samples.basis)
+        in_megajoules, estimated = net_values(analyses, value * factor * per_unit, samples.basis, model.fuel)
         extras["net_pred"] = Traced(in_megajoules.value / per_unit, in_megajoules.trace)
+        if estimated.any():
+            marks = pl.Series(["", "measured", "estimated"])
+            extras["net_hydrogen"] = Traced(marks.gather(np.isfinite(in_megajoules.value) * (1 + estimated)))
     if rank:
         extras["astm_rank"] = ranks(analyses, np.where(status < Status.OK, np.nan, value), model.target.basis)
     if explain:
@@ -191,6 +205,14 @@ def predict(
     return predictions
 
 
+def _read_for_extras(analyses: Analyses, selected: ModelColumns, net: bool, rank: bool) -> None:
+    unknown = np.full(len(analyses.sheet), np.nan)
+    if net:
+        net_values(analyses, unknown, selected.result_basis, selected.model.fuel)
+    if rank:
+        ranks(analyses, unknown, selected.model.target.basis)
+
+
 def _answers(
     model: Model, samples: Samples, device: Device | None
 ) -> tuple[Ints, Floats, Floats, Floats, Ints | None, tuple[Fault, ...]]:
@@ -202,7 +224,8 @@ def _answers(
         if model.classes:
             status, positions = classes.status, (classes.label[:, None] == model.classes.codes).argmax(axis=1)
         return (
-            np.where(checked.usable, status, checked.status),
+            # The table's other columns may flag a fuel that the device's inputs do not.
+            np.where(checked.usable & (status != Status.OK), status, checked.status),
             value.astype(np.float64),
             low.astype(np.float64),
             high.astype(np.float64),
@@ -210,7 +233,7 @@ def _answers(
             (*checked.faults, *refusals(model, samples.x, status)),
         )
     reference = model.reference(rows)
-    half_width = model.interval.half_width if model.interval else np.nan
+    half_width = model.half_width(rows)
     below, above = (reference.T - half_width).T, (reference.T + half_width).T
     positions = model.classify(rows) if model.classes else None
     return checked.status.copy(), reference, below, above, positions, checked.faults

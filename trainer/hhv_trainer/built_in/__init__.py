@@ -31,10 +31,9 @@ FORMER = {
     "583e632ef66162f4": ("0.1.0", "biomass"),
 }
 # From the smallest error on held-out sources to the largest. The correlations serve tables that lack an input.
-_BEST_FIRST = {
+BEST_FIRST = {
     "coal": (
         "coal",
-        "solid-fuel",
         "coal-daf",
         "F1",
         "coal-proximate",
@@ -43,7 +42,7 @@ _BEST_FIRST = {
         "coal-proximate-dry",
     ),
     "biomass": ("solid-fuel", "biomass", "sheng-azevedo", "biomass-proximate"),
-    "other": ("solid-fuel", "schuster", "friedl", "parikh"),
+    "other": ("solid-fuel", "boie", "schuster", "friedl", "parikh"),
 }
 
 
@@ -96,7 +95,7 @@ def ranked_for(columns: Mapping[str, Floats], basis: str, fuel: str | None = Non
     columns = {name: values for name, values in columns.items() if np.isfinite(values).any()}
     fuel = fuel or kind_of(columns, basis)
     names = with_differences(columns, basis).keys()
-    return [name for name in _BEST_FIRST.get(fuel or "", ()) if _can_feed(load_built_in(name), names, basis)]
+    return [name for name in BEST_FIRST.get(fuel or "", ()) if _can_feed(load_built_in(name), names, basis)]
 
 
 def best_for(columns: Mapping[str, Floats], basis: str, fuel: str | None = None) -> str | None:

@@ -25,7 +25,6 @@ _BY_HEATING_VALUE = {
     "lignite A": 6_300,
     "lignite B": 0,
 }
-RANKS = (*_BY_FIXED_CARBON, *_BY_HEATING_VALUE)
 
 
 def parr(
@@ -46,5 +45,5 @@ def astm_rank(
     known = np.isfinite(carbon + btu)
     reached = [known & (carbon >= limit) for limit in _BY_FIXED_CARBON.values()]
     reached += [known & (btu >= limit) for limit in _BY_HEATING_VALUE.values()]
-    names = np.array([*RANKS, ""], dtype=object)
+    names = np.array([*_BY_FIXED_CARBON, *_BY_HEATING_VALUE, ""], dtype=object)
     return np.asarray(names.take(np.select(reached, list(range(len(reached))), default=-1)))

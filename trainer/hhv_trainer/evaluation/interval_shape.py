@@ -49,22 +49,27 @@ def _offered(z: Floats, direction: Floats) -> list[_Ramp]:
     return [_Ramp(direction, start, end) for start, end in combinations([*knots, np.inf], 2)]
 
 
-def _fit(design: Floats, sizes: Floats, weights: Floats, least: Floats) -> tuple[Floats, float]:
-    """The most likely coefficients if each error has Laplace's distribution, and minus their log likelihood."""
+def _fit(design: Floats, sizes: Floats, weights: Floats, least: Floats, power: float) -> tuple[Floats, float]:
+    """The most likely coefficients of the errors' scale, and minus their log likelihood."""
     from scipy.optimize import minimize
 
     def cost(coefficients: Floats) -> tuple[float, Floats]:
         scale = design @ coefficients
-        surprise = sizes / scale
-        return float(weights @ (surprise + np.log(scale))), (weights * (1 - surprise) / scale) @ design
+        surprise = (sizes / scale) ** power
+        return float(weights @ (surprise / power + np.log(scale))), (
+            weights * (1 - surprise) / scale
+        ) @ design
 
     start = np.maximum(least, np.eye(len(least))[0])
     found = minimize(cost, start, jac=True, method="L-BFGS-B", bounds=[(low, None) for low in least])
     return found.x, float(found.fun)
 
 
-def error_size(x: Floats, errors: Floats, weights: Floats) -> Network | None:
-    """The expected size of the error at `x`, or None where there is nothing for it to depend on."""
+def error_size(x: Floats, errors: Floats, weights: Floats, power: float = 1.0) -> Network | None:
+    """The expected size of the error at `x`, or None where there is nothing for it to depend on.
+
+    The errors' density is taken to fall as exp(−size^`power`), so a higher power heeds the larger errors more.
+    """
     step = -(-len(x) // _MAX_ROWS)
     x, errors, weights = x[::step], errors[::step], weights[::step] / weights.mean()
     typical, varies = np.average(np.abs(errors), weights=weights), np.ptp(x, axis=0) > 0
@@ -86,18 +91,20 @@ def error_size(x: Floats, errors: Floats, weights: Floats) -> Network | None:
     columns = np.column_stack([ramp.at(z) for ramp in offered])
     squares = columns**2
     least = np.array([0.2] + [_LEAST_RISE] * len(ramps))
-    coefficients, cost = _fit(design, sizes, weights, least)
+    coefficients, cost = _fit(design, sizes, weights, least, power)
     for _ in range(min(_MAX_CHOSEN, len(z) // _ROWS_FOR_A_RAMP)):
         # Only the ramps that best follow what is still unexplained are fitted in full.
         fitted = design @ coefficients
         spread = (weights / fitted**2) @ squares - ((weights / fitted) @ columns) ** 2 / weights.sum()
-        promise = (weights * (sizes / fitted - 1) / fitted) @ columns / np.sqrt(np.abs(spread) + 1e-9)
+        promise = (
+            (weights * ((sizes / fitted) ** power - 1) / fitted) @ columns / np.sqrt(np.abs(spread) + 1e-9)
+        )
         trials = {
-            int(k): _fit(np.column_stack([design, columns[:, k]]), sizes, weights, np.append(least, 0))
+            int(k): _fit(np.column_stack([design, columns[:, k]]), sizes, weights, np.append(least, 0), power)
             for k in np.argsort(-promise)[:_TRIED]
         }
         best = min(trials, key=lambda k: trials[k][1])
-        if cost - trials[best][1] < _LEAST_GAIN:
+        if cost - trials[best][1] < _LEAST_GAIN * power**2:
             break
         ramps.append(offered[best])
         design, least = np.column_stack([design, columns[:, best]]), np.append(least, 0)

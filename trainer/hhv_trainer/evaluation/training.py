@@ -8,7 +8,9 @@ from typing import Any
 from hhv_codegen.arrays import Floats, Ints
 from hhv_codegen.model.model import Model
 from hhv_codegen.model_file import save_model
-from hhv_trainer.evaluation.build_model import build_model
+from hhv_trainer.chemistry.quantities import is_heating_value
+from hhv_trainer.evaluation.build_model import build_model, with_interval
+from hhv_trainer.evaluation.conformal_interval import interval_by_fuel
 from hhv_trainer.evaluation.held_out import Tested, fit_and_test, require_enough
 from hhv_trainer.evaluation.metrics import Metrics, score
 from hhv_trainer.evaluation.verdict import Rival, best_correlation, verdict
@@ -107,6 +109,10 @@ def _judged(tested: Tested, data: Dataset, plan: TrainingPlan, budget: FlashBudg
         },
         provenance=_provenance(chosen, final, data, plan),
     )
+    if is_heating_value(data.target):
+        x = data.x[tested.rows]
+        by_fuel = with_interval(model, interval_by_fuel(x, tested.predictions - test_data.y), x)
+        model = by_fuel if budget is None or budget.holds(by_fuel) else model
     return Training(
         model=model,
         dataset=data,
@@ -119,7 +125,7 @@ def _judged(tested: Tested, data: Dataset, plan: TrainingPlan, budget: FlashBudg
         metrics=metrics,
         method=tested.method,
         correlation=rival,
-        verdict=sentences,
+        verdict=tuple(model.metrics["verdict"]),
         board=plan.board,
         flash_bytes=budget.flash_bytes(model) if budget else None,
         seed=plan.seed,

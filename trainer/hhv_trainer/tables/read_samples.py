@@ -1,8 +1,8 @@
 """A table's rows as the inputs of a given model."""
 
 import re
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from hhv_codegen.arrays import Bools, Floats, Ints
 from hhv_codegen.model.model import Input, Model, Target
 from hhv_trainer.built_in import BUILT_INS, load_built_in
-from hhv_trainer.chemistry.quantities import QUANTITIES, is_fuel_model
+from hhv_trainer.chemistry.quantities import COMPOSITION, QUANTITIES, is_fuel_model
 from hhv_trainer.tables.analysis.on_any_basis import Analyses, MissingColumnError
 from hhv_trainer.tables.analysis.trace import NO_TRACE, Trace, noted
 from hhv_trainer.tables.analysis.variables import (
@@ -22,6 +22,7 @@ from hhv_trainer.tables.analysis.variables import (
 )
 from hhv_trainer.tables.cells.parse_numbers import AmbiguousError, numeric_columns
 from hhv_trainer.tables.checks.check_rows import CheckedRows
+from hhv_trainer.tables.choose_built_in import choose_built_in
 from hhv_trainer.tables.options import NO_OPTIONS, TableData, TableOptions
 from hhv_trainer.tables.result_columns import ResultBasis, one_basis, result_basis
 from hhv_trainer.tables.rows.descriptions import sample_column
@@ -32,6 +33,7 @@ LabValues = Literal["needed", "if present", "ignored"]
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ModelColumns(Selection):
+    model: Model = field()
     result_basis: ResultBasis
 
 
@@ -76,16 +78,34 @@ class Samples:
 
 
 def read_samples(
-    model: Model,
+    model: Model | None,
     data: TableData,
     options: TableOptions = NO_OPTIONS,
     *,
     lab: LabValues = "if present",
     output_basis: str | None = None,
+    fuel: str | None = None,
+    also: Callable[[Analyses, ModelColumns], object] | None = None,
 ) -> Samples:
-    """Every row of the table, matched to the model's inputs by name and converted to its basis."""
-    select = partial(_select, model=model, lab=lab, output_basis=output_basis)
-    return Samples(read_table(data, options, select, wanted=[*model.input_names, model.target.name]))
+    """Every row of the table, matched to the model's inputs by name and converted to its basis.
+
+    Without a model it takes the best built-in for the table, or for `fuel`. `also` reads whatever else the job
+    will need, so that a doubt about those columns is raised with the others.
+    """
+
+    def select(analyses: Analyses) -> ModelColumns:
+        if model:
+            selected = _select(analyses, model, lab, output_basis)
+        else:
+            name, why = choose_built_in(analyses, fuel)
+            selected = _select(analyses, load_built_in(name), lab, output_basis)
+            selected = replace(selected, reasons=selected.reasons | why)
+        if also:
+            also(analyses, selected)
+        return selected
+
+    wanted = [*model.input_names, model.target.name] if model else COMPOSITION
+    return Samples(read_table(data, options, select, wanted=wanted))
 
 
 def _select(analyses: Analyses, model: Model, lab: LabValues, output_basis: str | None) -> ModelColumns:

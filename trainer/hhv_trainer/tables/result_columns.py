@@ -10,7 +10,7 @@ import polars as pl
 from hhv_codegen.arrays import Bools, Floats
 from hhv_codegen.model.model import Model
 from hhv_trainer.chemistry.bases import BASES, MOIST_BASES
-from hhv_trainer.chemistry.net_value import net_dry, net_moist
+from hhv_trainer.chemistry.net_value import TYPICAL_COAL_SHARE, estimated_elements, net_dry, net_moist
 from hhv_trainer.chemistry.quantities import QUANTITIES, is_fuel_model
 from hhv_trainer.chemistry.rank import astm_rank
 from hhv_trainer.tables.analysis.on_any_basis import Analyses, MissingColumnError
@@ -80,22 +80,64 @@ def _basis_of_inputs(analyses: Analyses, model: Model) -> str:
     return next((basis for basis in (own, "dry", *BASES) if basis in reported), own)
 
 
-def net_values(analyses: Analyses, gross: Floats, basis: ResultBasis) -> Traced[Floats]:
-    """At constant pressure, in MJ/kg and on the basis of `gross`."""
-    net, trace = np.full(len(gross), np.nan), NO_TRACE
+def net_values(
+    analyses: Analyses, gross: Floats, basis: ResultBasis, fuel: str
+) -> tuple[Traced[Floats], Bools]:
+    """At constant pressure, in MJ/kg and on the basis of `gross`, and the rows whose hydrogen is an estimate."""
+    net, estimated, trace = np.full(len(gross), np.nan), np.zeros(len(gross), bool), NO_TRACE
     with _needed_for("The net value"):
         for name, rows in basis.rows.items():
             # Every term is in proportion to the dry matter, so the dry formula holds on any basis.
-            parts = [analyses.get(element, name) for element in ("H", "O", "N")]
-            values = net_dry(gross, *(part.value for part in parts))
-            trace |= joined(part.trace for part in parts)
+            elements, guessed = _elements(analyses, name, fuel)
+            values = net_dry(gross, elements.value[0], elements.value[1], np.zeros(1))
+            trace |= elements.trace
             if name in MOIST_BASES:
                 share = analyses.share(name)
                 values = net_moist(values / share.value, analyses.get("moisture", name).value)
                 trace |= share.trace
-            net = np.where(rows, values, net)
-    note = "net_pred is the net value at constant pressure, on the same basis and in the same unit."
-    return Traced(net, trace | noted(note))
+            net, estimated = np.where(rows, values, net), np.where(rows, guessed, estimated)
+    estimated &= np.isfinite(net)
+    trace |= noted("net_pred is the net value at constant pressure, on the same basis and in the same unit.")
+    if estimated.any():
+        trace |= noted(
+            "Where net_hydrogen says so, the hydrogen is estimated from the proximate analysis, "
+            "which adds about 0.1 MJ/kg to the net value's error."
+        )
+    return Traced(net, trace), estimated
+
+
+def _given(analyses: Analyses, name: str, basis: str) -> Traced[Floats]:
+    with suppress(MissingColumnError):
+        return analyses.get(name, basis)
+    return Traced(np.full(len(analyses.sheet), np.nan))
+
+
+def _elements(analyses: Analyses, basis: str, fuel: str) -> tuple[Traced[Floats], Bools]:
+    """Hydrogen, and oxygen plus nitrogen: as measured, or else estimated. Then where the hydrogen is estimated."""
+    hydrogen, oxygen, nitrogen = parts = [_given(analyses, name, basis) for name in ("H", "O", "N")]
+    measured = np.array([hydrogen.value, oxygen.value + nitrogen.value])
+    elements, trace = measured, joined(part.trace for part in parts)
+    if np.isnan(measured).any():
+        estimate = _estimate(analyses, basis, fuel)
+        elements, trace = np.where(np.isnan(measured), estimate.value, measured), trace | estimate.trace
+    if np.isnan(elements).any(axis=0).all():
+        for name in ("H", "O", "N"):
+            analyses.get(name, basis)  # names the column that is lacking
+    return Traced(elements, trace), np.isnan(hydrogen.value)
+
+
+def _estimate(analyses: Analyses, basis: str, fuel: str) -> Traced[Floats]:
+    volatile, fixed = (_given(analyses, name, basis) for name in ("VM", "FC"))
+    combustible, trace = volatile.value + fixed.value, volatile.trace | fixed.trace
+    with np.errstate(all="ignore"):
+        share = volatile.value / combustible
+    if fuel == "coal" and np.isnan(share).any():
+        # All coals but anthracite have much the same hydrogen, once the ash and the moisture are taken off.
+        with suppress(MissingColumnError):
+            factor = analyses.factor("daf", basis)
+            combustible = np.where(np.isnan(share), 100 * factor.value, combustible)
+            share, trace = np.nan_to_num(share, nan=TYPICAL_COAL_SHARE), trace | factor.trace
+    return Traced(np.array(estimated_elements(combustible, share)), trace)
 
 
 def ranks(analyses: Analyses, predicted: Floats, model_basis: str) -> Traced[pl.Series]:

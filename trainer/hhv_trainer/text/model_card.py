@@ -6,6 +6,7 @@ from typing import Any
 
 from hhv_codegen.model.model import Model
 from hhv_codegen.model.terms import LEAF, Forest, HingeSum, KernelSum, Linear, Network, Polynomial, Term
+from hhv_trainer.chemistry.fuel_kinds import FUELS
 from hhv_trainer.text.phrases import aligned, count_of, span_text, target_label, unit_and_basis, weighted_sum
 
 
@@ -61,7 +62,15 @@ class ModelCard:
             facts["Settings"] = _plain(settings)
         if interval:
             unit = unit_and_basis(model.target)
-            facts["Interval"] = f"{interval.level:.0%} within ±{interval.half_width:.3g} {unit}"
+            width = f"±{interval.half_width:.3g}"
+            if interval.terms:
+                mean = model.metrics.get("mean_half_width")
+                width = f"each fuel's own: {width} at the least" + (
+                    f" and ±{mean:.3g} on average" if mean else ""
+                )
+            facts["Interval"] = f"{interval.level:.0%} within {width} {unit}"
+        if model.fuel:
+            facts["Knows"] = f"only {FUELS.get(model.fuel, model.fuel)}; another fuel is flagged"
         facts["Device error"] = f"at most {model.tolerance:.3g} {model.target.unit} by default"
         if model.outputs:
             each = (f"{limit:.3g}" for limit in model.output_tolerances(model.tolerance))

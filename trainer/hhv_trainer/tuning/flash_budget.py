@@ -31,8 +31,11 @@ class FlashBudget:
         return dataclasses.replace(compiled, board=self.board)
 
     def __call__(self, terms: tuple[Term, ...]) -> bool:
+        return self.holds(replace(self.template, terms=terms))
+
+    def holds(self, model: Model) -> bool:
         try:
-            estimate = self._compiled(replace(self.template, terms=terms)).estimated_bytes
+            estimate = self._compiled(model).estimated_bytes
         except BudgetError:
             return False
         return estimate * _ESTIMATE_MARGIN <= self.limit

@@ -13,6 +13,7 @@ from hhv_trainer.tables.analysis.trace import Trace, joined, noted
 from hhv_trainer.tables.analysis.variables import Selection
 from hhv_trainer.tables.checks.faults import Fault, findings_of, statuses
 from hhv_trainer.tables.checks.findings import Finding, row_ranges
+from hhv_trainer.tables.checks.other_fuels import of_another_kind
 from hhv_trainer.tables.checks.row_faults import (
     closure_faults,
     heat_faults,
@@ -67,8 +68,12 @@ def check_rows(analyses: Analyses, selection: Selected) -> CheckedRows[Selected]
 
     refused = statuses(faults, count)
     status = np.where(refused < Status.OK, refused, by_model)
-    status.setflags(write=False)
     trace = selection.trace | joined(fault.trace.as_evidence() for fault in faults)
+    if selection.model and selection.model.fuel:
+        others = of_another_kind(analyses, selection.model.fuel, status >= Status.OK)
+        status[others.value] = Status.OUTSIDE_TRAINING
+        trace |= others.trace
+    status.setflags(write=False)
     if measured and (
         hidden := analyses.sheet.row_numbers[analyses.sheet.hidden & (status >= Status.OK)].tolist()
     ):
