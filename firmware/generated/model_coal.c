@@ -16,11 +16,26 @@
  *       Rule 2, pattern 1:
  *         sum = -0.0335 * C + H - 0.125 * O - 0.0987 * S + 0.053 * moisture
  *         STATUS_OUTSIDE_TRAINING unless -3.614 <= sum <= 7.179
+ *       Rule 3, O/C at most 0.48:
+ *         sum = -0.48 * C + O
+ *         STATUS_OUTSIDE_TRAINING unless -48 <= sum <= 0
+ *       Rule 4, H/C at least 0.02:
+ *         sum = 0.02 * C - H
+ *         STATUS_OUTSIDE_TRAINING unless -100 <= sum <= 0
+ *       Rule 5, H/C at most 0.095:
+ *         sum = -0.095 * C + H
+ *         STATUS_OUTSIDE_TRAINING unless -9.5 <= sum <= 0
+ *       Rule 6, N/C at least 0.006:
+ *         sum = 0.006 * C - N
+ *         STATUS_OUTSIDE_TRAINING unless -100 <= sum <= 0
+ *       Rule 7, N/C at most 0.05:
+ *         sum = -0.05 * C + N
+ *         STATUS_OUTSIDE_TRAINING unless -5 <= sum <= 0
  *  4. Start a 32-bit total at 0 MJ/kg. It counts in units of 2^-24 MJ/kg.
  *  5. Add a constant and a weighted sum of inputs and products.
  *  6. Add a 7-6-1 network of tanh neurons.
  *  7. Return the total as a float, or NaN if the status is negative.
- *     The 95% prediction interval is the total +/- 0.4601232 MJ/kg.
+ *     The 95% prediction interval is the total +/- half_width(), which is at least 0.3299398 MJ/kg.
  *
  * A comment beside an integer gives the real value that it stands for.
  */
@@ -166,6 +181,42 @@ static const uint32_t input_limits[28] IN_FLASH = {
   0x00000000, 0x3D4CCCCD, 0x41A73334, 0x41D0E667, /* S: accepted 0 to 26.1125, trained 0.05 to 20.9 */
   0x00000000, 0x3F666666, 0x42433334, 0x4273199B, /* ash: accepted 0 to 60.775, trained 0.9 to 48.8 */
   0x00000000, 0x3F000000, 0x42520001, 0x42830001, /* moisture: accepted 0 to 65.5, trained 0.5 to 52.5 */
+};
+
+/* For each rule: its bias, then its weights. */
+static const word_t constraint_weights[56] IN_FLASH = {
+  /* (C + H + N + O + S + ash + moisture - 150.2723) * 1.449768e+07 */
+  0x7E2600, 0xEE9C00, 0x8DD300, 0x86EA00, 0x9BA700, 0x9BA700, 0xB74E00, 0xEE9C00,
+  /* (-0.0335 * C + H - 0.125 * O - 0.0987 * S + 0.053 * moisture - 2.666573) * 1.342136e+08 */
+  0xEAAB00, 0x5DB200, 0xFFFF00, 0x800000, 0x600000, 0x66BC00, 0x800000, 0xB64500,
+  /* (-0.48 * C + O + 10.70796) * 3.495147e+07 */
+  0x164F00, 0x000100, 0x800000, 0x800000, 0xC2AA00, 0x800000, 0x800000, 0x800000,
+  /* (0.02 * C - H + 4.637769) * 1.342136e+08 */
+  0x251A00, 0x947B00, 0x000100, 0x800000, 0x800000, 0x800000, 0x800000, 0x800000,
+  /* (-0.095 * C + H - 0.8042725) * 1.342136e+08 */
+  0xF99100, 0x1EB900, 0xFFFF00, 0x800000, 0x800000, 0x800000, 0x800000, 0x800000,
+  /* (0.006 * C - N + 3.170859) * 2.684273e+08 */
+  0x32BB00, 0x8C4A00, 0x800000, 0x000100, 0x800000, 0x800000, 0x800000, 0x800000,
+  /* (-0.05 * C + N - 0.921875) * 2.684273e+08 */
+  0xF14000, 0x199A00, 0x800000, 0xFFFF00, 0x800000, 0x800000, 0x800000, 0x800000,
+};
+
+/* For each rule's sum: where the accepted and the trained range start, then where they have ended. */
+static const uint32_t constraint_limits[28] IN_FLASH = {
+  /* rule 1: accepted 94.99319 to 105.0068, trained 98.79319 to 101.4068 */
+  0xD03B4EA5, 0xD383EEA3, 0xD5C61C19, 0xD8E27DC6,
+  /* rule 2: accepted any finite value, trained -3.614689 to 7.179689 */
+  0x80000002, 0xCDC05E9D, 0x241A9449, 0x7FFFFFFF,
+  /* rule 3: accepted any finite value, trained -48.00143 to 0.001434861 */
+  0x80000002, 0xB24EC0D1, 0x164F809F, 0x7FFFFFFF,
+  /* rule 4: accepted any finite value, trained up to 0.0004200535 */
+  0x80000002, 0x80000002, 0x251AB86C, 0x7FFFFFFF,
+  /* rule 5: accepted any finite value, trained -9.500235 to 0.000234813 */
+  0x80000002, 0xAD91035C, 0xF9916194, 0x7FFFFFFF,
+  /* rule 6: accepted any finite value, trained up to 0.000118924 */
+  0x80000002, 0x80000002, 0x32BBEE46, 0x7FFFFFFF,
+  /* rule 7: accepted any finite value, trained -5.000227 to 0.0002272161 */
+  0x80000002, 0xA13FCF41, 0xF1410BC0, 0x7FFFFFFF,
 };
 
 /* For each input: its fixed-point exponent. */
@@ -335,6 +386,71 @@ static const word_t network2_output[7] IN_FLASH = {
   0x8317FC, /* 1.546842 * layer0[3] */
   0x7CFF33, /* -1.501564 * layer0[4] */
   0x7B40E5, /* -2.373253 * layer0[5] */
+};
+
+/* For each neuron: its bias and weights. */
+static const word_t network3_layer0_0[120] IN_FLASH = {
+  /* layer0[0] = max(0, 0.03545255 * C - 0.4257922 * H - 2.198803 * N - 0.2489893 * O - 0.02821666 * S
+   *   - 0.07560099 * ash + 0.02178736 * moisture + 2.747543) */
+  0x0BEB9D, 0x93B024, 0x62715D, 0x33AED9, 0x5D6E90, 0x7C1524, 0x6B0210, 0x8C196B,
+  /* layer0[1] = max(0, -0.03545255 * C + 0.4257922 * H + 2.198803 * N + 0.2489893 * O + 0.02821666 * S
+   *   + 0.07560099 * ash - 0.02178736 * moisture - 6.716462) */
+  0xDE54B4, 0x694070, 0xA226C5, 0xD82DF3, 0xA7F0F8, 0x8486BE, 0x98413F, 0x720521,
+  /* layer0[2] = max(0, 0.007644194 * C - 0.2444743 * H + 0.1214984 * N - 0.07651679 * O - 0.5192468 * S
+   *   + 0.06502607 * ash - 0.02286738 * moisture - 0.8284803) */
+  0xFAE3C6, 0x86090D, 0x67DF57, 0x85FED5, 0x70E598, 0x198262, 0x99AB8E, 0x6DF208,
+  /* layer0[3] = max(0, -0.007644194 * C + 0.2444743 * H - 0.1214984 * N + 0.07651679 * O + 0.5192468 * S
+   *   - 0.06502607 * ash + 0.02286738 * moisture - 3.594968) */
+  0xE44E69, 0x787666, 0x9E21FF, 0x788328, 0x92DCBB, 0xFFFFFF, 0x5FF0D4, 0x968C59,
+  /* layer0[4] = max(0, 0.009799713 * C + 0.1270379 * H + 0.4547263 * N + 0.08883039 * O - 0.2151536 * S
+   *   - 0.06339015 * ash + 0.01703756 * moisture - 2.817913) */
+  0xE2989E, 0x8D16BB, 0x95359F, 0xA5F58A, 0x9DA940, 0x38289A, 0x55AAC8, 0x96C182,
+  /* layer0[5] = max(0, -0.009799713 * C - 0.1270379 * H - 0.4547263 * N - 0.08883039 * O + 0.2151536 * S
+   *   + 0.06339015 * ash - 0.01703756 * moisture - 1.267961) */
+  0xF06CFE, 0x7097C0, 0x6708A0, 0x53512F, 0x5D15C0, 0xD49117, 0xB1D4D4, 0x65369E,
+  /* layer0[6] = max(0, -0.01934051 * C - 0.2861661 * H - 0.6288113 * N + 0.05332852 * O - 0.03270908 * S
+   *   + 0.007887195 * ash + 0.02287746 * moisture + 0.2047624) */
+  0x02920E, 0x60EC1B, 0x46855E, 0x40D94B, 0x956C4B, 0x72DC35, 0x86563C, 0xA4C2DB,
+  /* layer0[7] = max(0, 0.01934051 * C + 0.2861661 * H + 0.6288113 * N - 0.05332852 * O + 0.03270908 * S
+   *   - 0.007887195 * ash - 0.02287746 * moisture - 3.781692) */
+  0xBCAFF2, 0xAC1083, 0xD17F99, 0xD98A78, 0x619FEC, 0x92A176, 0x7703DD, 0x4BE087,
+  /* layer0[8] = max(0, 0.07660771 * C - 2.284053 * H + 0.5887632 * N + 0.284702 * O + 0.2253936 * S
+   *   - 0.03507441 * ash - 0.1209702 * moisture + 3.341157) */
+  0x0BB3DB, 0xA25860, 0x000001, 0x907F53, 0x9FE8E9, 0x99432F, 0x78233B, 0x49C416,
+  /* layer0[9] = max(0, -0.07660771 * C + 2.284053 * H - 0.5887632 * N - 0.284702 * O - 0.2253936 * S
+   *   + 0.03507441 * ash + 0.1209702 * moisture - 3.341157) */
+  0xF44C25, 0x5DA7A0, 0xFFFFFF, 0x6F80AD, 0x601717, 0x66BCD1, 0x87DCC5, 0xB63BEA,
+  /* layer0[10] = max(0, -0.07660771 * C + 2.284053 * H - 0.5887632 * N - 0.284702 * O - 0.2253936 * S
+   *   + 0.03507441 * ash + 0.1209702 * moisture - 4.660735) */
+  0xEFACF2, 0x5DA7A0, 0xFFFFFF, 0x6F80AD, 0x601717, 0x66BCD1, 0x87DCC5, 0xB63BEA,
+  /* layer0[11] = max(0, 0.5369188 * S - 0.02684594) */
+  0xFFCCCD, 0x800000, 0x800000, 0x800000, 0x800000, 0xFFFFFF, 0x800000, 0x800000,
+  /* layer0[12] = max(0, 0.5369188 * S - 3.775613) */
+  0xE3DF3C, 0x800000, 0x800000, 0x800000, 0x800000, 0xFFFFFF, 0x800000, 0x800000,
+  /* layer0[13] = max(0, 0.2892907 * O - 1.611349) */
+  0xE9B852, 0x800000, 0x800000, 0x800000, 0xFFFFFF, 0x800000, 0x800000, 0x800000,
+  /* layer0[14] = max(0, 0.2892907 * O - 2.062643) */
+  0xE37AE2, 0x800000, 0x800000, 0x800000, 0xFFFFFF, 0x800000, 0x800000, 0x800000,
+};
+
+/* The output's bias and weights. */
+static const word_t network3_output[16] IN_FLASH = {
+  0x005297, /* constant 0.3226161 */
+  0x8157E6, /* 0.04553282 * layer0[0] */
+  0x832E84, /* 0.1246068 * layer0[1] */
+  0x848CB0, /* 0.2192404 * layer0[2] */
+  0x80C1AE, /* 0.04553282 * layer0[3] */
+  0x808EFD, /* 0.04553282 * layer0[4] */
+  0x807979, /* 0.04553282 * layer0[5] */
+  0x8076DA, /* 0.04553282 * layer0[6] */
+  0x80BAA1, /* 0.1013768 * layer0[7] */
+  0x8373DA, /* 0.09447428 * layer0[8] */
+  0x829969, /* 0.07112499 * layer0[9] */
+  0x7D6697, /* -0.07112499 * layer0[10] */
+  0x8082D7, /* 0.02974724 * layer0[11] */
+  0x7F7D29, /* -0.02974724 * layer0[12] */
+  0x80F364, /* 0.1027016 * layer0[13] */
+  0x7F0C9C, /* -0.1027016 * layer0[14] */
 };
 
 /* For the self-test: the bits of some inputs, and of their answers. */
@@ -512,10 +628,36 @@ static word_t network2_activation(uint32_t sum, int8_t shift) {
   return negative ? value : (word_t)(value ^ WORD_MAX);
 }
 
+/* max(0, a neuron's sum), as a word. */
+INLINE word_t network3_activation(uint32_t sum) {
+  return (int32_t)sum < 0 ? 0 : (word_t)(sum << 1 >> 8);
+}
+
+/* Half of the prediction interval, times 2^24. Its start allows for all rounding, which so only widens it. */
+static uint32_t half_width(const float *x, const word_t *words) {
+  (void)x;
+  uint32_t total = UINT32_C(611); /* 3.641844e-05 */
+
+  /* Add a 7-15-1 network of ReLU neurons. */
+  {
+    word_t layer0[15];
+    for (unsigned k = 0; k < 15; k++) {
+      const cursor row = START(network3_layer0_0) + k * 8 * sizeof(word_t);
+      const uint32_t sum = weighted_sum(row, words, 7);
+      layer0[k] = network3_activation(sum);
+    }
+    total += weighted_sum(START(network3_output), layer0, 15);
+  }
+
+  const uint32_t least = UINT32_C(5535472); /* 0.3299398 */
+  if ((int32_t)total < 0) return least;
+  return total > least ? total : least;
+}
+
 /* ==== The main flow ==== */
 
 /* The answer is the total over 2^24. Sums wrap at 32 bits on the way, and the total is in range. */
-static int8_t evaluate(const float *x, uint32_t *result) {
+static int8_t evaluate(const float *x, uint32_t *result, word_t *words) {
   int8_t status = STATUS_OK;
   uint_fast8_t unusual = 0;
 
@@ -543,40 +685,20 @@ static int8_t evaluate(const float *x, uint32_t *result) {
   if ((uint16_t)(high_half(x + 6) - 0x3F00u) > 0x0351u) unusual = 1;
 
   /* Step 2: the inputs as words. */
-  word_t words[7];
   cursor format = START(input_formats);
   for (uint8_t j = 0; j < 7; j++) {
     words[j] = to_word(x + j, read_byte(&format));
   }
 
   /* Step 3: check the inputs together. */
-  { /* Rule 1, ultimate analysis. */
-    /* sum = (C + H + N + O + S + ash + moisture - 150.2723) * 1.449768e+07 */
-    uint32_t sum = UINT32_C(2116419584); /* constant -150.2723 */
-    sum += (uint32_t)(uint16_t)(words[0] >> 8) * 28316u; /* 1 * C */
-    sum += (uint32_t)(uint16_t)(words[1] >> 8) * 3539u; /* 1 * H */
-    sum += (uint32_t)(uint16_t)(words[2] >> 8) * 1770u; /* 1 * N */
-    sum += (uint32_t)(uint16_t)(words[3] >> 8) * 7079u; /* 1 * O */
-    sum += (uint32_t)(uint16_t)(words[4] >> 8) * 7079u; /* 1 * S */
-    sum += (uint32_t)(uint16_t)(words[5] >> 8) * 14158u; /* 1 * ash */
-    sum += (uint32_t)(uint16_t)(words[6] >> 8) * 28316u; /* 1 * moisture */
-    if ((int32_t)sum < -INT32_C(0x2C7C115D) || (int32_t)sum > -INT32_C(0x2A39E3E8)) { /* trained 98.79319 to 101.4068 */
-      /* accepted 94.99319 to 105.0068 */
-      if ((int32_t)sum < -INT32_C(0x2FC4B15B) || (int32_t)sum > -INT32_C(0x271D823B)) status = STATUS_INCONSISTENT;
-      if (status == STATUS_OK) status = STATUS_OUTSIDE_TRAINING;
-    }
-  }
-  { /* Rule 2, pattern 1. */
-    /* sum = (-0.0335 * C + H - 0.125 * O - 0.0987 * S + 0.053 * moisture - 2.666573) * 1.342136e+08 */
-    uint32_t sum = UINT32_C(3937075200); /* constant -2.666573 */
-    sum -= (uint32_t)(uint16_t)(words[0] >> 8) * 8782u; /* -0.0335 * C */
-    sum += (uint32_t)(uint16_t)(words[1] >> 8) * 32767u; /* 1 * H */
-    sum -= (uint32_t)(uint16_t)(words[3] >> 8) * 8192u; /* -0.125 * O */
-    sum -= (uint32_t)(uint16_t)(words[4] >> 8) * 6468u; /* -0.0987 * S */
-    sum += (uint32_t)(uint16_t)(words[6] >> 8) * 13893u; /* 0.053 * moisture */
-    if ((int32_t)sum < -INT32_C(0x323FA163) || (int32_t)sum > INT32_C(0x241A9448)) { /* trained -3.614689 to 7.179689 */
-      if (status == STATUS_OK) status = STATUS_OUTSIDE_TRAINING;
-    }
+  word_t coarse[7];
+  for (uint8_t j = 0; j < 7; j++) coarse[j] = words[j] & 0xFFFF00u;
+  cursor limits = START(constraint_limits);
+  for (unsigned k = 0; k < 7; k++) {
+    const cursor row = START(constraint_weights) + k * 8 * sizeof(word_t);
+    const uint_fast8_t zone = zone_of((int32_t)weighted_sum(row, coarse, 7), &limits);
+    if (zone == 0 || zone == 4) status = STATUS_INCONSISTENT;
+    if (zone != 2 && status == STATUS_OK) status = STATUS_OUTSIDE_TRAINING;
   }
 
   /* Step 4: start the total. */
@@ -625,18 +747,20 @@ static int8_t evaluate(const float *x, uint32_t *result) {
 /* Step 7. */
 int model_coal_predict(const float x[MODEL_COAL_N_INPUTS], float *out) {
   uint32_t total = 0;
-  const int8_t status = evaluate(x, &total);
+  word_t words[7];
+  const int8_t status = evaluate(x, &total, words);
   *out = status < 0 ? float_of(NAN_BITS) : to_float(total);
   return status;
 }
 
 int model_coal_predict_interval(const float x[MODEL_COAL_N_INPUTS], float *out, float *low, float *high) {
   uint32_t total = 0;
-  const int8_t status = evaluate(x, &total);
+  word_t words[7];
+  const int8_t status = evaluate(x, &total, words);
   if (status < 0) {
     *out = *low = *high = float_of(NAN_BITS);
   } else {
-    const uint32_t margin = UINT32_C(7719587); /* 0.4601232 */
+    const uint32_t margin = half_width(x, words);
     *out = to_float(total);
     *low = to_float(total - margin);
     *high = to_float(total + margin);
@@ -653,13 +777,17 @@ static uint32_t byte_sum(cursor at, uint32_t count) {
 int model_coal_self_test(void) {
   uint32_t sum = 0;
   sum += byte_sum(START(input_limits), sizeof input_limits);
+  sum += byte_sum(START(constraint_weights), sizeof constraint_weights);
+  sum += byte_sum(START(constraint_limits), sizeof constraint_limits);
   sum += byte_sum(START(input_formats), sizeof input_formats);
   sum += byte_sum(START(products_weights), sizeof products_weights);
   sum += byte_sum(START(products_pairs), sizeof products_pairs);
   sum += byte_sum(START(network2_curve), sizeof network2_curve);
   sum += byte_sum(START(network2_layer0_0), sizeof network2_layer0_0);
   sum += byte_sum(START(network2_output), sizeof network2_output);
-  if (sum != UINT32_C(78267)) return STATUS_SELF_TEST_FAILED;
+  sum += byte_sum(START(network3_layer0_0), sizeof network3_layer0_0);
+  sum += byte_sum(START(network3_output), sizeof network3_output);
+  if (sum != UINT32_C(153872)) return STATUS_SELF_TEST_FAILED;
 
   cursor at = START(known_answers);
   for (uint_fast8_t row = 0; row < 3; row++) {

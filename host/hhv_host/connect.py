@@ -11,7 +11,7 @@ from hhv_codegen.integer.program import Answers, Labels
 from hhv_codegen.model.model import Model
 from hhv_host.apps import APPLICATIONS, APPS_WITH_LINE_SETTINGS, DEFAULT_APP, find_application
 from hhv_host.client import Client, LineSettings
-from hhv_host.wire.ask_rows import find_model, poll
+from hhv_host.wire.ask_rows import find_model, poll, tell_of_older_built_ins
 from hhv_host.wire.serial_ports import find_port
 
 SIMULATED = "sim"
@@ -36,10 +36,22 @@ def connect(
         yield stack.enter_context(closing(_open(find_port(port), app, settings)))
 
 
+class ModelNotHeldError(DeviceError):
+    def __init__(self, message: str, held_ids: set[str]) -> None:
+        super().__init__(message)
+        self.held_ids = held_ids
+
+
 def predict_on_device(model: Model, x: ArrayLike, port: str | None) -> tuple[Answers, Labels]:
     rows = model.rows(x)
     with connect(port, {"model": model}) as client:
-        polled = poll(client, find_model(client.describe(), model), rows)
+        description = client.describe()
+        try:
+            held = find_model(description, model)
+        except DeviceError as error:
+            raise ModelNotHeldError(str(error), {each.id for each in description.models}) from error
+        tell_of_older_built_ins([held])
+        polled = poll(client, held, rows)
     return polled.answers, polled.classes
 
 

@@ -1,13 +1,13 @@
 """What the host needs to know of a MODEL argument, beyond the model that `hhv_trainer.load` makes of it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from hhv_codegen.errors import InputError
 from hhv_codegen.importers.saved_files import read_saved
 from hhv_codegen.model.model import Model
 from hhv_trainer.api.load import ModelArgument, load
-from hhv_trainer.built_in import FORMER, is_built_in
+from hhv_trainer.built_in import FORMER, former_ids, is_built_in
 
 
 def can_open(argument: ModelArgument) -> bool:
@@ -29,6 +29,12 @@ def model_name(argument: ModelArgument) -> str:
     if isinstance(argument, str) and argument in FORMER:
         return FORMER[argument][1]
     return "model" if isinstance(argument, Model) else Path(argument).stem
+
+
+def meant_by(argument: ModelArgument, held_ids: Collection[str]) -> ModelArgument:
+    """On a device that holds a built-in of an earlier release, its name means that one."""
+    older = [model_id for model_id in former_ids(str(argument)) if model_id in held_ids]
+    return older[0] if older and is_built_in(argument) else argument
 
 
 def by_name(arguments: Sequence[ModelArgument]) -> dict[str, ModelArgument]:

@@ -32,6 +32,11 @@ def argument(name):
     return path if path.exists() else name
 
 
+def released(name):
+    """A built-in's name now means a newer model, so the released one is opened by its id."""
+    return hhv_trainer.load(ANSWERS[name]["id"] if argument(name) == name else argument(name))
+
+
 def inputs_of(name):
     recorded = ANSWERS[name]
     return np.frombuffer(bytes.fromhex(recorded["x"]), ">f4").reshape(len(recorded["status"]), -1)
@@ -47,7 +52,7 @@ def board_with_old_eeprom(request, tmp_path):
     def start(app):
         firmware = released_firmware(app)
         if request.param == "flashed again":
-            models = {name: hhv_trainer.load(name) for name in ("coal", "biomass")}
+            models = {name: released(name) for name in ("coal", "biomass")}
             firmware = build_firmware(models, "uno", app)
         eeprom = tmp_path / "eeprom.bin"
         eeprom.write_bytes(bytes.fromhex((RELEASE / "eeprom" / f"{app}.txt").read_text()))
@@ -59,7 +64,7 @@ def board_with_old_eeprom(request, tmp_path):
 
 @pytest.mark.parametrize("name", ANSWERS)
 def test_a_model_opens_with_its_id_and_its_answers(name):
-    model, recorded = hhv_trainer.load(argument(name)), ANSWERS[name]
+    model, recorded = released(name), ANSWERS[name]
     assert model.id == recorded["id"]
     assert model.status(inputs_of(name)).tolist() == recorded["status"]
     expected = np.array(recorded["reference"], float)
@@ -69,7 +74,7 @@ def test_a_model_opens_with_its_id_and_its_answers(name):
 @pytest.mark.parametrize(("name", "recipe"), PROGRAMS)
 def test_every_program_still_has_its_twin(name, recipe):
     recorded = ANSWERS[name]["programs"][recipe]
-    twin = twin_for(hhv_trainer.load(argument(name)), recipe, recorded["program_id"])
+    twin = twin_for(released(name), recipe, recorded["program_id"])
     answers = twin.run(inputs_of(name))
     assert twin.max_error == recorded["max_error"]
     for field in ("value", "low", "high"):
@@ -90,6 +95,19 @@ def test_a_device_verifies_bit_for_bit(app, names):
             result = hhv_json("verify", argument(name), "--port", board.port, "--app", app, "--vectors", 40)
             assert result["passed"] and result["bits_compared"] and result["mismatches"] == 0
             assert (result["device"]["release"], result["model_id"]) == ("0.1.0", ANSWERS[name]["id"])
+
+
+def test_a_built_ins_name_finds_the_released_one_on_a_device_and_says_so():
+    old = ANSWERS["coal"]["id"]
+    assert hhv_trainer.load("coal").id != old
+    sample = ("--sample", "C=63.7,H=4.5,N=1.25,O=6.88,S=2.51,ash=9.7,moisture=11.46", "--basis", "ar")
+    with start_board("uno", released_firmware("handheld")) as board:
+        for command in (("verify", "coal", "--vectors", 5), ("offset", "coal", "--set", 0.1), ("log",)):
+            done = hhv(*command, "--port", board.port)
+            assert f"built-in of hhvkit 0.1.0, which opens as {old}" in " ".join(
+                (done.stdout + done.stderr).split()
+            )
+        assert hhv_json("predict", "coal", *sample, "--port", board.port)["model_id"] == old
 
 
 def test_a_meter_gives_up_its_readings_and_offsets(board_with_old_eeprom, tmp_path):

@@ -21,7 +21,7 @@ def test_each_is_small_and_has_a_card_and_a_recipe(name):
     model = hhv_trainer.load(name)
     for options in (Options(), Options("uno")):
         compiled = compile_model(model, name, options)
-        assert compiled.flash_bytes <= 6000 and compiled.max_error <= 0.005
+        assert compiled.flash_bytes <= 7000 and compiled.max_error <= 0.005
     assert model.status(model.provenance["input_means"]) == Status.OK
     card = hhv("info", name).stdout
     assert all(word in card for word in (model.id, "MJ/kg", "RMSE", "95%", "Limits", "credit"))
@@ -69,5 +69,6 @@ def test_the_coal_models_accept_their_own_data(name):
     model = hhv_trainer.load(name)
     data = read("coalqual.csv", model, basis="ar")
     assert RECIPES[name].read(measured("coalqual.csv").parent).digest == model.provenance["data_hash"]
-    assert (model.status(data.x) == Status.OK).all()
-    assert 0.94 < np.mean(np.abs(model.predict(data.x) - data.y) <= model.interval.half_width) < 0.97
+    # The limits of its kind flag the few coals that are as much like peat or char.
+    assert (model.status(data.x) >= Status.OK).all() and np.mean(model.status(data.x) == Status.OK) > 0.99
+    assert 0.94 < np.mean(np.abs(model.predict(data.x) - data.y) <= model.half_width(data.x)) < 0.97

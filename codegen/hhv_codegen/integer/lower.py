@@ -173,9 +173,11 @@ def _lower_smooth(
             sums = list(item.sums)
             left = np.maximum(allowances - _errors(parts, len(scales)), allowances / 100)[sums]
             shares = left / [sum(number in other.sums for other in later) for number in sums]
+            # The interval, which is the last sum, is not worth the kilobytes that unrolling it would take.
+            unrolled = layout.unrolled and len(scales) - 1 not in sums
             try:
                 parts.append(
-                    item.lower(PartSpec(item.label, inputs, item.sums, scales[sums], shares, layout.unrolled))
+                    item.lower(PartSpec(item.label, inputs, item.sums, scales[sums], shares, unrolled))
                 )
             except ScaleTooFineError as too_fine:
                 scales[sums] -= too_fine.bits if len(sums) > 1 else too_fine.bits.max()

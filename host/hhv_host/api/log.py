@@ -7,6 +7,7 @@ from hhv_codegen.errors import InputError
 from hhv_codegen.output_paths import require_output
 from hhv_host.apps.handheld.log import Log, download_log, extend_log_file, mark_saved, not_a_log
 from hhv_host.open_handheld import open_handheld
+from hhv_host.wire.ask_rows import tell_of_older_built_ins
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ def log(*, port: str | None = None, output: str | Path | None = None, force: boo
             )
         require_output(output, not_a_log, force=force)
     with open_handheld(port) as device:
+        tell_of_older_built_ins(device.description.models)
         found = download_log(device)
         added = extend_log_file(Path(output), found.readings, force=force) if output else None
         if output:

@@ -2,10 +2,10 @@
 
 from hhv_codegen.errors import InputError
 from hhv_host.apps.handheld.offsets import Offset, check_offset, read_offsets, set_offset
-from hhv_host.model_argument import can_open, open_models
+from hhv_host.model_argument import can_open, meant_by, open_models
 from hhv_host.open_handheld import open_handheld
-from hhv_host.wire.ask_rows import find_model
-from hhv_trainer.api.load import ModelArgument
+from hhv_host.wire.ask_rows import find_model, tell_of_older_built_ins
+from hhv_trainer.api.load import ModelArgument, load
 
 
 def offset(
@@ -23,7 +23,9 @@ def offset(
     with open_handheld(port, models) as device:
         held = None
         if model:
-            held = find_model(device.description, next(iter(models.values())) if models else str(model))
+            meant = meant_by(model, {each.id for each in device.description.models})
+            held = find_model(device.description, load(meant) if models else str(model))
+        tell_of_older_built_ins([held] if held else device.description.models)
         if held and set is not None:
             set_offset(device, held, set)
         return [each for each in read_offsets(device) if not held or each.model == held.name]

@@ -33,18 +33,11 @@ def predict(
     **table: Unpack[TableKeywords],
 ) -> Predictions:
     """As `hhv_trainer.predict`, with the answers of the device on `port`. The port "sim" is a virtual one."""
-    device = None
-    if port:
-        from hhv_host.connect import predict_on_device
-
-        device = partial(
-            predict_on_device, hhv_trainer.load(model, inputs=inputs, missing=missing, trees=trees), port=port
-        )
     # The model goes on as it was named, so that `output` is refused if it is the model's file.
-    return hhv_trainer.predict(
-        model,
-        data,
-        options,
+    run = partial(
+        hhv_trainer.predict,
+        data=data,
+        options=options,
         sample=sample,
         fuel=fuel,
         inputs=inputs,
@@ -57,6 +50,27 @@ def predict(
         net=net,
         rank=rank,
         explain=explain,
-        device=device,
         **table,
     )
+    if not port:
+        return run(model)
+
+    from hhv_host.connect import ModelNotHeldError, predict_on_device
+    from hhv_host.model_argument import meant_by
+
+    def on_device(named: ModelArgument) -> Predictions:
+        return run(
+            named,
+            device=partial(
+                predict_on_device,
+                hhv_trainer.load(named, inputs=inputs, missing=missing, trees=trees),
+                port=port,
+            ),
+        )
+
+    try:
+        return on_device(model)
+    except ModelNotHeldError as error:
+        if (older := meant_by(model, error.held_ids)) is model:
+            raise
+    return on_device(older)

@@ -9,14 +9,15 @@ from typing import Unpack
 from hhv_codegen.errors import InputError
 from hhv_codegen.model.model import Model
 from hhv_host.apps.handheld.offsets import check_offset
-from hhv_host.client import Client, LineSettings, Parity
+from hhv_host.client import LineSettings, Parity
 from hhv_host.connect import SIMULATED, connect
-from hhv_host.model_argument import is_foreign_file, model_name
+from hhv_host.model_argument import is_foreign_file, meant_by, model_name
 from hhv_host.verification.compare import UserRows, verify_device
 from hhv_host.verification.record import Verification
 from hhv_host.verification.setup import Expected
 from hhv_host.wire.serial_ports import find_port
 from hhv_trainer.api.load import ModelArgument, Trees, load
+from hhv_trainer.built_in import former_note
 from hhv_trainer.checking.rmse_limit import RmseLimit, split_limit
 from hhv_trainer.one_number import gives_one_number, require_one_number
 from hhv_trainer.report import require_report_path
@@ -69,7 +70,11 @@ def verify(
     user_rows = None if data is None else _read_rows(candidates[0], data, options, max_rmse)
     name, port = model_name(model), find_port(port)
     with connect(port, {name: candidates[0]}, app, line, board) as client:
-        held = _held(client, candidates)
+        ids = {held.id for held in client.describe().models}
+        if (older := meant_by(model, ids)) is not model:
+            candidates = [load(older)]
+            user_rows = None if data is None else _read_rows(candidates[0], data, options, max_rmse)
+        held = next((candidate for candidate in candidates if candidate.id in ids), candidates[0])
         result = verify_device(
             client, held, name=name, port=port, vectors=vectors, user_rows=user_rows, expected=expected
         )
@@ -78,6 +83,8 @@ def verify(
             "An imported model's id includes its inputs' ranges and names. If it was flashed with --data, give "
             "that table as --ranges, and repeat any --inputs, --missing, --trees and --output-unit."
         )
+    if note := former_note(held.id):
+        result = result.with_remark(note)
     if port == SIMULATED:
         result = result.with_remark("This was a virtual board, loaded with the model for this command.")
     if report:
@@ -145,8 +152,3 @@ def _read_rows(
         factor=samples.basis.factor.value,
         too_many_left_out=too_many_left_out(samples, bool(limit)),
     )
-
-
-def _held(client: Client, candidates: list[Model]) -> Model:
-    ids = {held.id for held in client.describe().models}
-    return next((model for model in candidates if model.id in ids), candidates[0])

@@ -1,5 +1,6 @@
 """Asking a device for many answers, whichever protocol it speaks."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +10,17 @@ from hhv_codegen.errors import DeviceError
 from hhv_codegen.integer.program import Answers, Labels
 from hhv_codegen.model.model import Model
 from hhv_host.client import Client, Description, DeviceModel
+from hhv_trainer.built_in import former_note
 from hhv_trainer.text import progress
 
 
 def holdings(description: Description) -> str:
     return ", ".join(f"{held.name or 'a model'} (id {held.id})" for held in description.models)
+
+
+def tell_of_older_built_ins(models: Iterable[DeviceModel]) -> None:
+    for note in filter(None, (former_note(held.id) for held in models)):
+        progress.tell(note)
 
 
 def find_model(description: Description, model: Model | str | None) -> DeviceModel:

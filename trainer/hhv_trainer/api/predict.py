@@ -153,7 +153,11 @@ def predict(
     require_choice("output basis", output_basis, BASES)
     require_choice("output unit", output_unit, ENERGY_UNITS)
     require_choice("fuel", fuel, FUELS)
-    named = None if model == AUTO else load_to_predict(model, data, options, inputs=inputs, missing=missing, trees=trees)
+    named = (
+        None
+        if model == AUTO
+        else load_to_predict(model, data, options, inputs=inputs, missing=missing, trees=trees)
+    )
     if named and fuel:
         raise InputError(f"--fuel helps to choose a model, so it goes with the model {AUTO}.")
     is_fuel = named is None or is_fuel_model(named)

@@ -60,7 +60,7 @@ def test_a_keyed_in_sample_shows_the_python_answer_and_comes_back_in_the_log(uno
         title, figures = press(panel, START_COAL + COAL_KEYS).split(" | ")
         shown, half_width = figures.split("±")
         assert (title, shown) == ("HHV ar MJ/kg", f"{value:.2f}")
-        assert float(half_width) == pytest.approx(coal.interval.half_width, abs=0.01)
+        assert float(half_width) == pytest.approx(coal.half_width(COAL)[0], abs=0.01)
         assert press(panel, "#").startswith(f"Net ar MJ/kg | {net:.2f}±")
         (row,) = csv.DictReader(io.StringIO(hhv("log", "--port", board.port).stdout))
     assert [float(row[name]) for name in ("C", "H", "N", "O", "S", "ash", "moisture_ar")] == COAL
