@@ -49,7 +49,9 @@ SUPPORT = {
     "mega": BoardSupport(
         toolchain=ArduinoAvr(board_id="megaatmega2560", variant="mega", upload_protocol="wiring"),
         start_seconds=5.0,
-        simulator=Simavr(bootloader="stk500v2/stk500boot_v2_mega2560.hex", bootloader_address=0x3E000),
+        simulator=Simavr(
+            bootloader="stk500v2/stk500boot_v2_mega2560.hex", bootloader_address=0x3E000, has_bus=True
+        ),
     ),
     "esp32": BoardSupport(
         toolchain=PlatformIO(platform=_ESPRESSIF32, board_id="esp32dev"),

@@ -56,8 +56,7 @@ def board_with_old_eeprom(request, tmp_path):
             firmware = build_firmware(models, "uno", app)
         eeprom = tmp_path / "eeprom.bin"
         eeprom.write_bytes(bytes.fromhex((RELEASE / "eeprom" / f"{app}.txt").read_text()))
-        # Of the simulator's wirings, the meter's is the one that can load an EEPROM.
-        return start_board("uno", firmware, [f"eeprom {eeprom}"], app="handheld")
+        return start_board("uno", firmware, [f"eeprom {eeprom}"])
 
     return start
 

@@ -1,8 +1,8 @@
-/* A virtual Arduino: simavr in real time, with its UART on a pseudo-terminal.
+/* A virtual Arduino: simavr in real time, with its UARTs on pseudo-terminals.
  *
  *     avr_board CHIP BOOT_ADDRESS BOOTLOADER.bin SKETCH.bin [COMMAND...]
  *
- * It prints the port's name, then answers each line of stdin with one line, and ends when stdin does.
+ * It prints the name of the USB side's port, then answers each line of stdin with one line, and ends when stdin does.
  * libsimavr is GPL, so this is a separate program that is built on the user's machine. */
 #define _GNU_SOURCE
 
@@ -14,16 +14,17 @@
 #include <time.h>
 #include <unistd.h>
 
-#include <avr_uart.h>
 #include <avr_watchdog.h>
 #include <sim_avr.h>
 
+#include "eeprom.h"
 #include "parts.h"
-#include "serial_port.h"
+#include "uart_wire.h"
 
 #define CLOCK_HZ 16e6
 #define MCUSR 0x54
 #define WDTCSR 0x60
+#define PORTH 0x102 /* its bit 0 is a Mega's pin 17 */
 #define POWER_ON_FLAG 0x01
 #define RESET_PIN_FLAG 0x02
 #define RAM_PAINT 0xA5
@@ -37,21 +38,19 @@
 /* A real Optiboot blinks before it listens, so it is there for longer than the one built without that. */
 #define WAITING_BOOTLOADER_SPEED (2.0 / 3.0)
 
-DEFINE_FIFO(uint16_t, uart_fifo);
+enum { USB, BUS, MAX_WIRES };
+#define EACH_WIRE(wire) for (uart_wire *wire = wires; wire < wires + wire_count; wire++)
 
 static avr_t *avr;
-static avr_uart_t *uart;
-static serial_port port;
+static uart_wire wires[MAX_WIRES] = {[BUS] = {.driver_enable = {.reg = PORTH, .bit = 0, .mask = 1}}};
+static int wire_count;
 static bool was_reset;
+static uint8_t reset_cause;
 
 static double speed = 1;
 static double clock_time; /* the wall time that the chip has reached */
 static double last_traffic;
 static avr_cycle_count_t wait_until; /* the end of a `wait` command, or 0 */
-
-static uint8_t incoming[4096], outgoing[4096];
-static size_t incoming_count, incoming_next, outgoing_count;
-static double incoming_time;
 
 static double wall_time(void)
 {
@@ -72,13 +71,6 @@ static void load(const char *path, uint32_t address)
     fclose(file);
 }
 
-static void on_uart_output(avr_irq_t *irq, uint32_t byte, void *unused)
-{
-    if (outgoing_count < sizeof outgoing) {
-        outgoing[outgoing_count++] = (uint8_t)byte;
-    }
-}
-
 static void on_reset(avr_io_t *io)
 {
     was_reset = true;
@@ -86,8 +78,9 @@ static void on_reset(avr_io_t *io)
 
 static void after_reset(void)
 {
-    uint32_t no_echo_and_no_sleep = 0;
-    avr_ioctl(avr, AVR_IOCTL_UART_SET_FLAGS('0'), &no_echo_and_no_sleep);
+    EACH_WIRE(wire) {
+        wire_after_reset(wire);
+    }
     /* A reset clears the input registers, and simavr would then ignore a pull-up as no change. */
     for (avr_io_t *io = avr->io_port; io; io = io->next) {
         for (int pin = 0; pin < 8 && !strcmp(io->kind, "port"); pin++) {
@@ -98,36 +91,27 @@ static void after_reset(void)
     parts_reset(avr);
 }
 
+/* Whatever the cause, the fuses start the chip in its bootloader. */
 static void reset(uint8_t cause)
 {
+    eeprom_interrupt(avr, cause == POWER_ON_FLAG);
     avr_reset(avr);
-    avr->data[MCUSR] = cause;
+    avr->data[MCUSR] = reset_cause = cause;
     if (cause == POWER_ON_FLAG) {
         memset(avr->data + avr->ioend + 1, RAM_PAINT, (size_t)(avr->ramend - avr->ioend));
-        avr->pc = 0;
-    } else {
-        clock_time = wall_time() + START_UP_SECONDS / speed;
     }
-    incoming_count = incoming_next = outgoing_count = 0;
+    clock_time = wall_time() + START_UP_SECONDS / speed;
+    EACH_WIRE(wire) {
+        wire_drop(wire);
+    }
     after_reset();
-}
-
-/* simavr takes eleven bit times for every byte, whatever the format. */
-static void time_uart_bytes(void)
-{
-    uint8_t format = avr->data[uart->r_ucsrc];
-    unsigned bits = 10u + ((format & 0x20) != 0) + ((format & 0x08) != 0);
-    unsigned divisor = (unsigned)(avr_regbit_get(avr, uart->ubrrh) << 8 | avr_regbit_get(avr, uart->ubrrl)) + 1;
-    uart->cycles_per_byte = bits * divisor * (avr_regbit_get(avr, uart->u2x) ? 8u : 16u);
 }
 
 static void mend_simavr(void)
 {
     static uint8_t watchdog_settings;
-    time_uart_bytes();
-    /* It clears "data register empty" when the transmitter is switched off, and never sets it again. */
-    if (uart->tx_cnt == 0) {
-        avr_regbit_set(avr, uart->udrc.raised);
+    EACH_WIRE(wire) {
+        wire_mend(wire);
     }
     /* It keeps the old timeout when a running watchdog's is changed, as Optiboot does to start the sketch. */
     if (watchdog_settings != avr->data[WDTCSR]) {
@@ -136,18 +120,11 @@ static void mend_simavr(void)
     }
 }
 
-static void feed_uart(void)
-{
-    while (incoming_next < incoming_count && clock_time >= incoming_time && !uart_fifo_isfull(&uart->input)) {
-        avr_raise_irq(uart->io.irq + UART_IRQ_INPUT, incoming[incoming_next++]);
-    }
-}
-
 static bool is_halted(void)
 {
     bool blank = avr->flash[0] == 0xFF && avr->flash[1] == 0xFF;
-    return (blank && (avr->pc < avr->reset_pc || port.openers == 0)) || avr->state == cpu_Done ||
-           avr->state == cpu_Crashed;
+    return (blank && (avr->pc < avr->reset_pc || wires[USB].port.openers == 0)) ||
+           avr->state == cpu_Done || avr->state == cpu_Crashed;
 }
 
 static avr_cycle_count_t end_sleep(avr_t *chip, avr_cycle_count_t when, void *unused)
@@ -157,7 +134,8 @@ static avr_cycle_count_t end_sleep(avr_t *chip, avr_cycle_count_t when, void *un
 
 static void run_until(double time)
 {
-    bool waiting_bootloader = avr->pc >= avr->reset_pc && clock_time > last_traffic + BUSY_FOR_SECONDS;
+    bool waiting_bootloader =
+        reset_cause == RESET_PIN_FLAG && avr->pc >= avr->reset_pc && clock_time > last_traffic + BUSY_FOR_SECONDS;
     double cycles_per_second = CLOCK_HZ * speed * (waiting_bootloader ? WAITING_BOOTLOADER_SPEED : 1);
     double seconds = time - clock_time < SLICE_SECONDS / speed ? time - clock_time : SLICE_SECONDS / speed;
     avr_cycle_count_t start = avr->cycle, end = start + 1 + (avr_cycle_count_t)(seconds * cycles_per_second);
@@ -175,6 +153,10 @@ static void run_until(double time)
         avr_run(avr);
         if (was_reset) {
             after_reset();
+        }
+        if (eeprom_wants_cut()) {
+            reset(POWER_ON_FLAG);
+            return;
         }
     }
     clock_time += (double)(avr->cycle - start) / cycles_per_second;
@@ -209,7 +191,9 @@ static void run_command(char *line)
         printf("%u\n", untouched_ram());
     } else if (!strcmp(line, "cycles")) {
         printf("%llu\n", (unsigned long long)avr->cycle);
-    } else if (!parts_command(avr, line, argument)) {
+    } else if (!strcmp(line, "bus") && wire_count > BUS) {
+        puts(wires[BUS].port.name);
+    } else if (!eeprom_command(line, argument) && !parts_command(avr, line, argument)) {
         printf("error: no command '%s'\n", line);
     }
 }
@@ -224,12 +208,13 @@ static void take_command(void)
     run_command(line);
 }
 
-static void take_input(double now)
+static void take_input(uart_wire *wire, double now)
 {
-    ssize_t count = read(port.data, incoming, sizeof incoming);
-    incoming_next = 0;
-    incoming_count = count > 0 && clock_time < now + SLICE_SECONDS ? (size_t)count : 0; /* lost during a reset */
-    incoming_time = last_traffic = now;
+    wire_take(wire, now);
+    if (clock_time >= now + SLICE_SECONDS) { /* lost during a reset */
+        wire_drop(wire);
+    }
+    last_traffic = now;
     /* On a busy machine the chip falls behind. It gives up that time, so that it does not time out on the host. */
     if (clock_time < now - INPUT_LAG_SECONDS) {
         clock_time = now;
@@ -241,19 +226,27 @@ static void wait_for_host(void)
     double now = wall_time();
     double nap = now < last_traffic + BUSY_FOR_SECONDS || wait_until ? BUSY_NAP_SECONDS : IDLE_NAP_SECONDS;
     struct timespec timeout = {.tv_nsec = clock_time < now - SLICE_SECONDS / speed ? 0 : (long)(nap * 1e9)};
-    struct pollfd sources[] = {
-        {.fd = port.events, .events = POLLIN},
-        {.fd = incoming_next == incoming_count ? port.data : -1, .events = POLLIN},
-        {.fd = STDIN_FILENO, .events = wait_until ? 0 : POLLIN},
-    };
-    ppoll(sources, 3, &timeout, NULL);
-    if (sources[0].revents && serial_port_was_opened(&port)) {
-        reset(RESET_PIN_FLAG);
+    struct pollfd sources[1 + 2 * MAX_WIRES] = {{.fd = STDIN_FILENO, .events = wait_until ? 0 : POLLIN}};
+    struct pollfd *const openings = sources + 1, *const inputs = openings + wire_count;
+    for (int index = 0; index < wire_count; index++) {
+        const uart_wire *const wire = &wires[index];
+        openings[index] = (struct pollfd){.fd = wire->port.events, .events = POLLIN};
+        inputs[index] = (struct pollfd){.fd = wire->port.data, .events = POLLIN};
+        if (wire->incoming_next < wire->incoming_count) {
+            inputs[index].fd = -1;
+        }
     }
-    if (sources[1].revents) {
-        take_input(wall_time());
+    ppoll(sources, 1 + 2 * (nfds_t)wire_count, &timeout, NULL);
+    for (int index = 0; index < wire_count; index++) {
+        /* Only the USB bridge is wired to the reset pin. */
+        if (openings[index].revents && serial_port_was_opened(&wires[index].port) && index == USB) {
+            reset(RESET_PIN_FLAG);
+        }
+        if (inputs[index].revents) {
+            take_input(&wires[index], wall_time());
+        }
     }
-    if (sources[2].revents) {
+    if (sources[0].revents) {
         take_command();
     }
 }
@@ -269,13 +262,11 @@ static void serve(void)
         if (clock_time < now) {
             run_until(now);
         }
-        feed_uart();
-        if (outgoing_count > 0) {
-            /* As on a wire, what nobody takes is lost. */
-            if (port.openers > 0 && write(port.data, outgoing, outgoing_count) > 0) {
+        EACH_WIRE(wire) {
+            wire_feed(wire, clock_time);
+            if (wire_flush(wire)) {
                 last_traffic = now;
             }
-            outgoing_count = 0;
         }
         if (wait_until && avr->cycle >= wait_until) {
             wait_until = 0;
@@ -309,18 +300,15 @@ int main(int argc, char **argv)
     avr->reset_pc = (avr_flashaddr_t)strtoul(argv[2], NULL, 0);
     load(argv[4], 0);
     load(argv[3], avr->reset_pc);
-    for (avr_io_t *io = avr->io_port; io; io = io->next) {
-        if (!strcmp(io->kind, "uart") && ((avr_uart_t *)io)->name == '0') {
-            uart = (avr_uart_t *)io;
-        }
+    while (wire_count < MAX_WIRES && wire_attach(&wires[wire_count], avr, (char)('0' + wire_count))) {
+        wire_count++;
     }
-    avr_irq_register_notify(uart->io.irq + UART_IRQ_OUTPUT, on_uart_output, NULL);
+    eeprom_attach(avr);
     avr_register_io(avr, &reset_watcher);
     parts_attach(avr);
     reset(POWER_ON_FLAG);
 
-    serial_port_create(&port);
-    puts(port.name);
+    puts(wires[USB].port.name);
     for (int index = 5; index < argc; index++) {
         run_command(argv[index]);
     }

@@ -1,25 +1,21 @@
-/* The handheld meter's parts: simavr's HD44780 model, a 4 x 4 key matrix, and a window on the EEPROM.
+/* The handheld meter's parts: simavr's HD44780 model and a 4 x 4 key matrix.
  *
  *     press KEY, release KEY   close or open a key's contact
- *     scanning                 1 once the firmware has scanned the keys since the last reset
+ *     scanning                 1 once the firmware has scanned the keys since the last reset, but 0 while it saves
  *     screen                   the 32 cells and then the user-defined character 2, in hex
  *     overruns                 how many bytes the display was sent while it was busy
  *     hang                     send the firmware into an endless loop
- *     eeprom FILE              load the EEPROM from FILE if it exists, and keep it there
- *     writes                   the EEPROM writes since the last call, as ADDRESS:VALUE
  */
 #define _GNU_SOURCE
 
-#include <err.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-#include <avr_eeprom.h>
 #include <avr_ioport.h>
 #include <hd44780.h>
 
+#include "eeprom.h"
 #include "parts.h"
 
 #define SIDE 4
@@ -27,6 +23,7 @@
 #define SECOND_LINE 0x40
 #define GLYPH_MEMORY_BYTES 64
 #define GLYPH_ROWS 8
+#define REDRAWS_WITHIN_SECONDS 0.02
 
 typedef struct {
     char port;
@@ -49,15 +46,6 @@ static hd44780_t lcd;
 static unsigned overruns;
 static bool closed[SIDE * SIDE];
 static uint64_t column_reads;
-
-static avr_eeprom_t *eeprom;
-static avr_io_write_t write_control_register;
-static int eeprom_file = -1;
-static struct {
-    uint16_t address;
-    uint8_t value;
-} writes[1024];
-static size_t write_count;
 
 /* The display model narrates on stdout, which is the control channel. This lets only the answers through. */
 static ssize_t filter_line(void *unused, const char *line, size_t size)
@@ -99,23 +87,6 @@ static uint8_t read_columns(avr_t *avr, avr_io_addr_t address, void *param)
     return levels;
 }
 
-static void on_eeprom_control(avr_t *avr, avr_io_addr_t address, uint8_t value, void *param)
-{
-    const bool writing = avr_regbit_get(avr, eeprom->eempe) && (value >> eeprom->eepe.bit & 1);
-    write_control_register(avr, address, value, param);
-    if (!writing) {
-        return;
-    }
-    const uint16_t cell = (uint16_t)((avr->data[eeprom->r_eearh] << 8 | avr->data[eeprom->r_eearl]) % eeprom->size);
-    if (write_count < sizeof writes / sizeof *writes) {
-        writes[write_count].address = cell;
-        writes[write_count++].value = eeprom->eeprom[cell];
-    }
-    if (eeprom_file >= 0 && pwrite(eeprom_file, eeprom->eeprom, eeprom->size, 0) < 0) {
-        err(1, "cannot save the EEPROM");
-    }
-}
-
 void parts_attach(avr_t *avr)
 {
     stdout = fopencookie(NULL, "w", (cookie_io_functions_t){.write = filter_line});
@@ -133,9 +104,6 @@ void parts_attach(avr_t *avr)
         const avr_ioport_t *port = (avr_ioport_t *)find_io(avr, "port", wires->columns[column].port);
         avr->io[AVR_DATA_TO_IO(port->r_pin)].r.c = read_columns;
     }
-    eeprom = (avr_eeprom_t *)find_io(avr, "eeprom", 0);
-    write_control_register = avr->io[AVR_DATA_TO_IO(eeprom->r_eecr)].w.c;
-    avr->io[AVR_DATA_TO_IO(eeprom->r_eecr)].w.c = on_eeprom_control;
 }
 
 void parts_reset(avr_t *avr)
@@ -168,22 +136,6 @@ static void hang(avr_t *avr)
     puts("ok");
 }
 
-static void keep_eeprom_in(const char *path)
-{
-    if (eeprom_file >= 0) {
-        close(eeprom_file);
-    }
-    eeprom_file = open(path, O_RDWR | O_CREAT, 0666);
-    const off_t size = eeprom_file < 0 ? -1 : lseek(eeprom_file, 0, SEEK_END);
-    if ((size == 0 || size == eeprom->size) && pread(eeprom_file, eeprom->eeprom, (size_t)size, 0) == size) {
-        puts("ok");
-        return;
-    }
-    close(eeprom_file);
-    eeprom_file = -1;
-    printf("error: %s is not a writable EEPROM image of %u bytes\n", path, eeprom->size);
-}
-
 bool parts_command(avr_t *avr, const char *command, const char *argument)
 {
     const char *key = strlen(argument) == 1 ? strchr(labels, argument[0]) : NULL;
@@ -191,21 +143,13 @@ bool parts_command(avr_t *avr, const char *command, const char *argument)
         closed[key - labels] = !strcmp(command, "press");
         puts("ok");
     } else if (!strcmp(command, "scanning")) {
-        puts(column_reads > SIDE * SIDE ? "1" : "0");
+        puts(column_reads > SIDE * SIDE && !eeprom_was_busy(avr, REDRAWS_WITHIN_SECONDS) ? "1" : "0");
     } else if (!strcmp(command, "screen")) {
         print_screen();
     } else if (!strcmp(command, "overruns")) {
         printf("%u\n", overruns);
     } else if (!strcmp(command, "hang")) {
         hang(avr);
-    } else if (!strcmp(command, "eeprom")) {
-        keep_eeprom_in(argument);
-    } else if (!strcmp(command, "writes")) {
-        for (size_t index = 0; index < write_count; index++) {
-            printf("%u:%u ", writes[index].address, writes[index].value);
-        }
-        write_count = 0;
-        puts("");
     } else {
         return false;
     }

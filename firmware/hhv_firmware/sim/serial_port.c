@@ -2,12 +2,17 @@
 
 #include "serial_port.h"
 
+#include <asm/termbits.h> /* unlike termios.h, it gives any baud rate as a number */
 #include <err.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/inotify.h>
-#include <termios.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
+
+/* A rate that no host asks for, so that a program which sets none can be told. */
+#define UNSET_RATE B50
 
 void serial_port_create(serial_port *port)
 {
@@ -15,15 +20,13 @@ void serial_port_create(serial_port *port)
     if (port->data < 0 || grantpt(port->data) || unlockpt(port->data)) {
         err(1, "cannot make a pseudo-terminal");
     }
-    port->name = ptsname(port->data);
+    port->name = strdup(ptsname(port->data));
     /* Held open for good, or the master would report a hang-up whenever no host is there. */
     int slave = open(port->name, O_RDWR | O_NOCTTY);
-    struct termios settings;
-    if (slave < 0 || tcgetattr(slave, &settings)) {
+    const struct termios2 raw = {.c_cflag = CS8 | CREAD | UNSET_RATE, .c_cc = {[VMIN] = 1}};
+    if (slave < 0 || ioctl(slave, TCSETS2, &raw)) {
         err(1, "cannot open %s", port->name);
     }
-    cfmakeraw(&settings);
-    tcsetattr(slave, TCSANOW, &settings);
 
     port->openers = 0;
     port->events = inotify_init1(IN_NONBLOCK);
@@ -32,6 +35,19 @@ void serial_port_create(serial_port *port)
     if (port->watch < 0 || inotify_add_watch(port->events, "/dev/pts", IN_OPEN | IN_CLOSE) < 0) {
         err(1, "cannot watch %s", port->name);
     }
+}
+
+/* The kernel clears a pseudo-terminal's PARENB, so only the flags that go with it tell of a parity. */
+line_format serial_port_format(const serial_port *port)
+{
+    struct termios2 set;
+    if (ioctl(port->data, TCGETS2, &set)) {
+        err(1, "cannot read the settings of %s", port->name);
+    }
+    return (line_format){(set.c_cflag & CBAUD) == UNSET_RATE ? 0 : set.c_ospeed,
+                         set.c_cflag & PARODD  ? PARITY_ODD
+                         : set.c_iflag & INPCK ? PARITY_EVEN
+                                               : PARITY_UNKNOWN};
 }
 
 bool serial_port_was_opened(serial_port *port)

@@ -17,6 +17,7 @@ from hhv_host.toolchain.avr import ARDUINO_CORE
 from hhv_host.toolchain.run_and_cache import FIRMWARE, Needs, cached, run_tool, stamp
 
 SIMAVR_HEADERS = Path("/usr/include/simavr")
+_UNITS = ("avr_board.c", "eeprom.c", "serial_port.c", "uart_wire.c")
 _OPTIBOOT_FLAGS = (
     *("-mmcu=atmega328p", "-Os", "-fno-inline-small-functions", "-fno-split-wide-types", "-mrelax"),
     *("-ffunction-sections", "-nostartfiles", "-nostdlib"),
@@ -48,9 +49,7 @@ OPTIBOOT = Simavr(bootloader="optiboot/optiboot.c", bootloader_address=0x7E00)
 
 
 def _simulator(application: Application) -> Path:
-    units = [
-        FIRMWARE / "sim" / name for name in ("avr_board.c", "serial_port.c", application.simulator_parts)
-    ]
+    units = [FIRMWARE / "sim" / name for name in (*_UNITS, application.simulator_parts)]
     flags = ["-std=gnu11", "-O2", "-Wall", f"-isystem{SIMAVR_HEADERS}", f"-isystem{SIMAVR_HEADERS}/parts"]
     libraries = [f"-l{name}" for name in (*application.simulator_libraries, "simavr")]
 

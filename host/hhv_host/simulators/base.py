@@ -17,6 +17,8 @@ class Simulator(ABC):
     runs_on_macos: bool = False
     # Whether it wires up an application's parts, and takes control commands for them.
     has_parts: bool = False
+    # Whether the control command `bus` gives the port of a second UART.
+    has_bus: bool = False
 
     @abstractmethod
     def needs(self) -> Needs:

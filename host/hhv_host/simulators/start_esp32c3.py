@@ -16,6 +16,7 @@ from hhv_host.toolchain.run_and_cache import Needs
 @dataclass(frozen=True, kw_only=True)
 class VirtualEsp32C3(Simulator):
     has_parts: bool = True
+    has_bus: bool = True
 
     def needs(self) -> Needs:
         return {}

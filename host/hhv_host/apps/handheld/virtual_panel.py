@@ -14,20 +14,23 @@ class Panel:
     def __init__(self, board: VirtualBoard) -> None:
         self.board = board
 
-    def wait_until_ready(self) -> None:
-        """Wait out a reset. A board that holds other firmware never gets ready, and the wait just ends."""
+    def wait_until_ready(self) -> bool:
+        """Wait out a reset or a save. A board that holds other firmware never gets ready, and the wait just ends."""
         for _ in range(_LONGEST_START_MS // _STEADY_MS):
             if self.board.ask("scanning") == "1":
-                return
+                return True
             self.board.ask(f"wait {_STEADY_MS}")
+        return False
 
     def press(self, keys: str) -> None:
         """Press and release each key in turn. A full stop stands for the key marked `*`."""
-        self.wait_until_ready()
+        is_meter = self.wait_until_ready()
         for key in keys.replace(".", "*"):
             for movement in ("press", "release"):
                 self.board.ask(f"{movement} {key}")
                 self.board.ask(f"wait {_STEADY_MS}")
+                if is_meter and movement == "press":
+                    self.wait_until_ready()
 
     def lines(self) -> tuple[str, str]:
         """What the display shows, all 16 columns of each line."""

@@ -127,7 +127,7 @@ def test_pymodbus_gets_the_python_answer_until_it_is_stale(firmware, uno, coal):
 def test_settings_survive_a_reset_and_the_result_does_not(uno):
     board, held = uno
     assert transact(held, framed(b"\x01\x06" + words(HOLDING["model"], 1)))
-    assert transact(held, framed(b"\x01\x10" + words(100, 3) + b"\6" + words(7, 1152, 0)))
+    assert transact(held, framed(b"\x01\x10" + words(100, 3) + b"\6" + words(7, 1152, 1)))
     await_start(held, unit=7)
     assert transact(held, framed(b"\x07\x10" + words(0, 6) + b"\x0c" + floats(48, 6, 1)))[1] == 0x10
     board.ask("reset")
