@@ -2,7 +2,8 @@
 
 import dataclasses
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,8 @@ from hhv_host.apps import DEFAULT_APP, find_application
 from hhv_host.boards import find_support
 from hhv_host.image_sources import c_names, device_name, firmware_sources, folder_sources, registry_bytes
 from hhv_host.toolchain.base import ELF
-from hhv_host.toolchain.run_and_cache import cached
+from hhv_host.toolchain.run_and_cache import ImageTooLargeError, cached
+from hhv_trainer.text.progress import tell
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,11 @@ class Firmware:
 
 
 def compile_for_firmware(
-    models: Mapping[str, Model], board: str, app: str, options: Options | None = None
+    models: Mapping[str, Model],
+    board: str,
+    app: str,
+    options: Options | None = None,
+    overflowed: Sequence[Compiled] = (),
 ) -> list[Compiled]:
     """The models, compiled to fit the board together beside the application."""
     application, named = find_application(app), c_names(models)
@@ -61,7 +67,7 @@ def compile_for_firmware(
     options = dataclasses.replace(options or Options(), board=board, self_test=True)
     reserved = find_board(board).firmware_bytes(app, registry_bytes(named))
     try:
-        return compile_models(named, options, reserved)
+        return compile_models(named, options, reserved, overflowed)
     except BudgetError as error:
         users_names = dict(zip(named, models, strict=True))
         raise BudgetError(
@@ -72,22 +78,28 @@ def compile_for_firmware(
 def build_firmware(
     models: Mapping[str, Model], board: str = "uno", app: str = DEFAULT_APP, options: Options | None = None
 ) -> Firmware:
-    """Build the image, or find it built."""
+    """Build the image, or find it built. Only the toolchain knows its size, so one that overflows steps down."""
+    compiled: list[Compiled] = []
+    while True:
+        compiled = compile_for_firmware(models, board, app, options, overflowed=compiled)
+        with suppress(ImageTooLargeError):
+            return _link(compiled, board, app)
+        tell("That overflows the flash. Trying a smaller layout...")
+
+
+def _link(compiled: list[Compiled], board: str, app: str) -> Firmware:
     hardware, support, application = find_board(board), find_support(board), find_application(app)
-    compiled = compile_for_firmware(models, board, app, options)
     sources = firmware_sources(compiled, hardware, application) | folder_sources(support.hal_folders)
     image = image_of(sources, board, app)
     flash_bytes, ram_bytes = support.toolchain.sizes(image)
+    if flash_bytes > hardware.flash_bytes:
+        raise ImageTooLargeError
     stack_bytes = support.toolchain.stack_bytes(image)
-    for memory, needed, available in (
-        ("flash", flash_bytes, hardware.flash_bytes),
-        ("RAM with its stack", ram_bytes + (stack_bytes or 0), hardware.ram_bytes),
-    ):
-        if needed > available:
-            raise BudgetError(
-                f"The firmware needs {needed:,} bytes of {memory}, and the {board} has {available:,}. "
-                "Use fewer or smaller models, --optimize size, or a larger board."
-            )
+    if (needed := ram_bytes + (stack_bytes or 0)) > hardware.ram_bytes:
+        raise BudgetError(
+            f"The firmware needs {needed:,} bytes of RAM with its stack, and the {board} has "
+            f"{hardware.ram_bytes:,}. Use fewer or smaller models, --optimize size, or a larger board."
+        )
     return Firmware(
         hardware, app, compiled, sources, image, image.with_name(ELF), flash_bytes, ram_bytes, stack_bytes
     )

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import ROUND_FLOOR, Context
@@ -49,9 +49,15 @@ def compile_model(
 
 
 def compile_models(
-    models: Mapping[str, Model], options: Options | None = None, reserved_flash: int = 0
+    models: Mapping[str, Model],
+    options: Options | None = None,
+    reserved_flash: int = 0,
+    overflowed: Sequence[Compiled] = (),
 ) -> list[Compiled]:
-    """The models as C, to fit the board together beside `reserved_flash` bytes of other code."""
+    """The models as C, to fit the board together beside `reserved_flash` bytes of other code.
+
+    `overflowed` is an earlier result that turned out too large, so this one is smaller.
+    """
     options = _checked(options or Options())
     names = [identifier(name) for name in models]
     if len(set(names)) < len(names):
@@ -69,7 +75,8 @@ def compile_models(
     free = (
         min(options.max_flash, board.flash_bytes) if options.max_flash else board.flash_bytes - reserved_flash
     )
-    while not _fits(chosen, free):
+    ceiling = sum(item.estimated_bytes for item in overflowed) or math.inf
+    while sum(item.estimated_bytes for item in chosen) >= ceiling or not _fits(chosen, free):
         # The largest model takes the next step down, and none goes to the slow last one before all have to.
         for k in sorted(
             range(len(chosen)), key=lambda k: (chosen[k].layout == SIZE.name, -chosen[k].estimated_bytes)
@@ -80,6 +87,12 @@ def compile_models(
                 chosen[k] = smaller
                 break
         else:
+            if _fits(chosen, free):
+                cure = "leave out --optimize speed" if options.optimize == "speed" else "use a larger board"
+                raise BudgetError(
+                    f"With this toolchain the firmware overflows the {board.name}'s {board.flash_bytes:,} bytes "
+                    f"of flash. To fit, {cure}, or use fewer or smaller models."
+                )
             raise BudgetError(_too_large(chosen, options, board, max(free, 0)))
     if options.board:
         for item in chosen:

@@ -21,6 +21,11 @@ FIRMWARE = Path(hhv_firmware.__file__).parent
 KEPT_PRODUCTS = 200
 _REPORTED_LINES = 12
 _NO_ROOM = re.compile("No space left on device|Disk quota exceeded|File too large|File size limit exceeded")
+# How PlatformIO and the linkers say that a program outgrew its flash. An AVR's region `data' is its RAM.
+_OVERFLOW = re.compile(
+    r"program size \(\d+ bytes\) is greater than maximum|relocation truncated to fit"
+    r"|(will not fit in|is not within) region .(?!data|dram)"
+)
 
 # Programs on the PATH and files, each with the Debian package that brings it.
 Needs = Mapping[str | Path, str]
@@ -28,6 +33,10 @@ Needs = Mapping[str | Path, str]
 
 class NoRoomError(ToolError):
     """A tool could not write all of its files."""
+
+
+class ImageTooLargeError(ToolError):
+    """The image does not fit the board's flash."""
 
 
 def cache_folder(*parts: str) -> Path:
@@ -87,7 +96,8 @@ def run_tool(
         if no_room := _NO_ROOM.search(result.stdout):
             raise NoRoomError(f"{doing} failed: {no_room[0]}. Make room, or set HHV_CACHE to another disk.")
         lines = [line for line in result.stdout.splitlines() if line.strip()]
-        raise ToolError("\n".join([f"{doing} failed:", *lines[-_REPORTED_LINES:]]))
+        kind = ImageTooLargeError if _OVERFLOW.search(result.stdout) else ToolError
+        raise kind("\n".join([f"{doing} failed:", *lines[-_REPORTED_LINES:]]))
     return result.stdout
 
 
