@@ -20,6 +20,7 @@ from hhv_host.modbus.client import ModbusClient
 from hhv_host.serial_protocol.device import Device
 from hhv_host.wire.serial_ports import PortError
 from hhv_trainer.built_in import FORMER
+from hhv_trainer.text.progress import tell
 
 _METER, _CONTROLLER = "handheld", "modbus"
 
@@ -49,6 +50,7 @@ def prepare_board(firmware: Firmware, port: str, line: LineSettings) -> Holdings
             continue
         with closing(client):
             return _holdings(client)
+    tell("No hhvkit firmware answers, so the board is taken to be new.")
     return None
 
 

@@ -22,6 +22,14 @@ from hhv_trainer.text.progress import progress_bar
     "--data", type=click.Path(path_type=Path), help="Rows of your own to send, with or without lab values."
 )
 @max_rmse_option
+@click.option(
+    "--offset", type=float, default=0.0, help="The site offset that a meter should have. Default: none."
+)
+@click.option(
+    "--tolerance",
+    type=float,
+    help="The loosest bound to accept, in the model's unit. Default: the model's own.",
+)
 @click.option("--report", type=FILE, help="Write a sign-off sheet.")
 @click.option(
     "--vectors",
