@@ -11,6 +11,7 @@ from hhv_codegen.compiler.choose_layout import Compiled
 from hhv_host.cli.shared.command import Outcome, command
 from hhv_host.cli.shared.export_options import export_options
 from hhv_host.cli.shared.force_option import force_option
+from hhv_trainer.chemistry.quantities import is_fuel_model
 
 
 @command
@@ -64,6 +65,7 @@ def _summary(compiled: Compiled, paths: list[Path], board: str | None) -> str:
     calls += [f"{name}_classify(x, &label)"] if model.classes else []
     lines = [
         *(f"Wrote {path}" for path in paths),
+        *([] if is_fuel_model(model) or not model.description else [f"Model:  {model.description}"]),
         f"Call:   {' or '.join(calls)}",
         f"Inputs: {', '.join(model.input_names)}",
         *([f"Gives:  {', '.join(model.output_names)}"] if model.outputs else []),

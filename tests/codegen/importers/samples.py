@@ -79,3 +79,12 @@ def assert_gives(model, rows, expected, labels=None):
             np.array(model.classes.labels)[model.classify(rows)][clear].tolist()
             == np.ravel(labels)[clear].tolist()
         )
+
+
+def as_meant(rows, data):
+    """In float64, what each value's float32 stands for: the value in `data`, or else its shortest decimal."""
+    meant = rows.astype(np.float32).astype(str).astype(np.float64)
+    for j, column in enumerate(data.T):
+        known = dict(zip(column.astype(np.float32), column, strict=True))
+        meant[:, j] = [known.get(np.float32(value), value) for value in meant[:, j]]
+    return meant

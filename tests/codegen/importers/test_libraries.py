@@ -12,7 +12,7 @@ from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, PolynomialFeatures
 from xgboost import XGBRegressor, XGBRFRegressor
 
 from hhv_codegen.importers import import_model
-from tests.codegen.importers.samples import beside_thresholds, table, with_gaps
+from tests.codegen.importers.samples import as_meant, beside_thresholds, table, with_gaps
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -113,11 +113,7 @@ def test_a_scaler_in_front_of_trees_moves_no_branch(trees, scalers):
     for kind in (np.float32, np.float64):
         model = import_model(estimator, x.astype(kind))
         rows = beside_thresholds(model, x)
-        # In float64, a float32 input stands for the value in the data or else for its shortest decimal.
-        rows = np.vstack([x.astype(kind), rows.astype(str).astype(kind)])
-        for j in range(x.shape[1] if kind is np.float64 else 0):
-            known = dict(zip(x[:, j].astype(np.float32), x[:, j], strict=True))
-            rows[:, j] = [known.get(np.float32(value), value) for value in rows[:, j]]
+        rows = rows if kind is np.float32 else as_meant(rows, x)
         assert_same_predictions(estimator, model, np.vstack([rows, with_gaps(rows)]))
 
 

@@ -42,6 +42,7 @@ FAMILIES = {
         Family("auto", "the smallest family within noise of the best", "auto:auto"),
         Family("linear", "robust linear regression", "linear:robust_linear", quick=True),
         Family("polynomial", "robust quadratic regression", "linear:robust_quadratic", quick=True),
+        Family("pls", "partial least squares", "pls:partial_least_squares", quick=True),
         Family("linear-boost", "robust line plus DE-tuned boosted trees", "boosting:line_plus_trees"),
         Family("xgboost", "DE-tuned XGBoost", "boosting:paper_xgboost", costly=True),
         Family("xgboost-small", "DE-tuned XGBoost, up to 60 trees of depth 4", "boosting:small", costly=True),

@@ -136,7 +136,7 @@ class Auto(TermRegressor):
         task = replace(self.task or Task((), Target(name="y"), 0), rows=len(y))
         names = [name for name, min_rows in _FAMILIES.items() if len(y) >= min_rows]
         if x.shape[1] > MAX_QUADRATIC_INPUTS:
-            names = [name for name in names if name != "polynomial"]
+            names = [*(name for name in names if name != "polynomial"), "pls"]
         if is_heating_value(task.target) and exportable_correlations(task.inputs, task.target.basis):
             names.insert(0, "correlation")
         if no_trees := "linear-boost" in names and xgboost_problem():

@@ -195,7 +195,7 @@ def _columns(given: Attributes, x: Value, chosen: Value) -> Value:
         isinstance(x, ImportedTerms)
         and x.link == NO_LINK
         and x.sum_count == 2
-        and as_constant(chosen).tolist() == [1]
+        and as_constant(chosen).ravel().tolist() == [1]
     ):
         # Of two classes' scores, -s and s, the second is the decision value.
         terms, steps = zip(*(fed for fed in x.fed_terms if fed[0].sum), strict=True)
