@@ -27,9 +27,12 @@ _FAMILY_LIST = "\n".join(aligned([(family.name, family.title) for family in FAMI
 
 
 @command
-@click.argument("data", type=FILE)
+@click.argument("data", type=FILE, nargs=-1, required=True)
 @click.option("-o", "--output", type=FILE, required=True, help="The model file to write.")
 @click.option("--model", default="auto", metavar="FAMILY", help="See above. Default: auto.")
+@click.option(
+    "--from", "start", metavar="MODEL", help="The model to correct, or none. Default: the best built-in."
+)
 @inputs_option("Default: every part of the analysis that the table has.", "C,H,N,S")
 @click.option("--target", metavar="COLUMN", help="Default: the higher heating value.")
 @click.option(
@@ -62,7 +65,8 @@ def train(output: Path, report: Path | None, settings: tuple[str, ...], **keywor
 
 
 train.help = (
-    f"DATA is a CSV, TSV, xlsx, xls or ods file. FAMILY is a correlation's name, or:\n\n\b\n{_FAMILY_LIST}"
+    "DATA is one or more CSV, TSV, xlsx, xls or ods files. "
+    f"FAMILY is a correlation's name, or:\n\n\b\n{_FAMILY_LIST}"
 )
 
 
@@ -89,6 +93,8 @@ def _data(result: Training, output: Path, report: Path | None) -> dict[str, Any]
         "basis": model.target.basis,
         "interval": model.interval,
         "comparison": result.comparison,
+        "start": result.dataset.start and result.dataset.start.name,
+        "built_in": result.built_in,
         "correlation": result.correlation,
         "flash_bytes": result.flash_bytes,
         "notes": result.dataset.notes,
@@ -99,14 +105,22 @@ def _data(result: Training, output: Path, report: Path | None) -> dict[str, Any]
 
 def _text(result: Training, output: Path, report: Path | None) -> str:
     model, lines = result.model, [""]
-    if result.comparison:
-        lines.append(f"Cross-validated RMSE ({unit_and_basis(model.target)}), used only to choose:")
+    shown = result.dataset.shown_unit
+    if len(result.comparison) > 1:
+        lines.append(
+            f"Cross-validated RMSE ({unit_and_basis(shown.target(model.target))}), used only to choose:"
+        )
+        why = (
+            "no other is clearly better"
+            if result.family == "site"
+            else "the smallest within noise of the best"
+        )
         rows = [
             (
                 item.family,
-                f"{item.rmse:#.3g}",
+                shown.fixed(item.rmse) if shown.per_model_unit != 1 else f"{item.rmse:#.3g}",
                 f"{item.parameters:,} numbers",
-                "chosen: the smallest within noise of the best" if item.chosen else "",
+                f"chosen: {why}" if item.chosen else "",
             )
             for item in result.comparison
         ]

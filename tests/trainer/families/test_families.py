@@ -40,7 +40,7 @@ def make(name, **task):
     return find_family(name).make(Task(("a", "b", "c"), Target(name="y"), 200, **task))
 
 
-@pytest.mark.parametrize("name", sorted(FAMILIES.keys() - {"correlation", "gbdt-monotone"}))
+@pytest.mark.parametrize("name", sorted(FAMILIES.keys() - {"correlation", "gbdt-monotone", "site"}))
 def test_every_row_of_the_table_makes_an_estimator_that_clones(name):
     assert type(clone(make(name))) is type(make(name))
 

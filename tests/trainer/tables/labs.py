@@ -94,3 +94,35 @@ def save(folder, content, name="lab.csv"):
         content = (content if isinstance(content, str) else text(content)).encode()
     path.write_bytes(content)
     return path
+
+
+def analysed_coals(count, seed=0):
+    """Synthetic coals of every rank up to bituminous, as received, with noise of 0.15 MJ/kg in the heating value."""
+    rng = np.random.default_rng(seed)
+    return _coals_of(rng.uniform(0, 1, (6, count)), rng.normal(0, 0.15, count))
+
+
+def delivered_coals(suppliers, each, seed=0):
+    """Deliveries that are alike within a supplier, whose heating values have a bias of that supplier's own."""
+    rng = np.random.default_rng(seed)
+    traits = np.repeat(rng.uniform(0, 1, (6, suppliers)), each, axis=1) + rng.normal(
+        0, 0.03, (6, suppliers * each)
+    )
+    errors = np.repeat(rng.normal(0, 0.25, suppliers), each) + rng.normal(0, 0.05, suppliers * each)
+    return {"Supplier": [f"mine {row // each}" for row in range(len(errors))]} | _coals_of(traits, errors)
+
+
+def _coals_of(traits, errors):
+    rank, ash, sulfur, hydrogen, nitrogen, wetness = traits
+    moisture, ash = 22 - 19 * rank + 3 * wetness, 4 + 16 * ash
+    pure = {
+        "H": 4.8 + 0.7 * hydrogen,
+        "N": 1.1 + 0.6 * nitrogen,
+        "O": 18 - 12 * rank,
+        "S": 0.5 + 2.5 * sulfur,
+    }
+    volatile = 46 - 12 * rank + 3 * hydrogen
+    pure = {"C": 100 - sum(pure.values()), **pure, "VM": volatile, "FC": 100 - volatile}
+    table = {name: values * (100 - moisture - ash) / 100 for name, values in pure.items()}
+    table = {name: values.round(2) for name, values in (table | {"ash": ash, "moisture": moisture}).items()}
+    return table | {"HHV": (CORRELATIONS["mason-gandhi"].evaluate(table, "ar") + errors).round(3)}

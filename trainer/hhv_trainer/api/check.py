@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Unpack
 
+import numpy as np
+
 from hhv_codegen.errors import InputError
 from hhv_trainer.api.load import ModelArgument, Trees, load_to_predict
 from hhv_trainer.checking.left_out import too_many_left_out
@@ -18,7 +20,8 @@ from hhv_trainer.tables.checks.row_faults import moisture_of, shown_unit
 from hhv_trainer.tables.options import TableData, TableKeywords, TableOptions
 from hhv_trainer.tables.read_samples import read_samples
 from hhv_trainer.tables.rows.dates import read_dates
-from hhv_trainer.tables.rows.descriptions import columns_for, filled_names, row_labels
+from hhv_trainer.tables.rows.descriptions import columns_for, filled_names, row_labels, sample_column
+from hhv_trainer.tables.rows.groups import Evidence, Names, group_rows
 
 
 def check(
@@ -52,6 +55,8 @@ def check(
     (basis,), factor = samples.basis.rows, samples.basis.factor.value[counted]
     sheet, is_fuel = samples.analyses.sheet, is_fuel_model(model)
     moisture, dates = moisture_of(samples.analyses) if is_fuel else None, read_dates(sheet)
+    index = sample_column(sheet)
+    names = None if index is None else Names(sheet.headers[index], filled_names(sheet, index).filter(counted))
     undated = [f"There is no breakdown by month: {dates.problem}."] if dates and dates.problem else []
     sources = [
         (sheet.headers[at], filled_names(sheet, at).filter(counted).to_list())
@@ -73,6 +78,16 @@ def check(
         labels=row_labels(sheet, counted),
         shown=shown_unit(samples.analyses, model),
         seen=seen_rows(model, samples.x[counted], samples.lab[counted]),
+        samples=group_rows(
+            Evidence(
+                x=np.nan_to_num(samples.x[counted]),
+                y=samples.lab[counted],
+                is_fuel=is_fuel,
+                samples=names,
+                asked=None,
+                sources=None,
+            )
+        ).numbers,
         moisture=None if moisture is None else moisture[counted],
         sources=next((item for item in sources if 1 < len(set(item[1])) < counted.sum()), None),
         days=dates.days[counted] if dates and not dates.problem else None,

@@ -3,32 +3,41 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from hhv_codegen.boards import find_board
 from hhv_codegen.errors import InputError
+from hhv_codegen.model.model import Model
 from hhv_codegen.model_file import not_a_model_file
 from hhv_codegen.output_paths import require_output
+from hhv_trainer.api.load import ModelArgument, load
+from hhv_trainer.chemistry.quantities import is_heating_value
 from hhv_trainer.families import Family, find_family
 from hhv_trainer.report import require_report_path, write_training_report
 from hhv_trainer.tables.dataset import Dataset
 from hhv_trainer.tables.options import NO_OPTIONS, TableData, TableKeywords, TableOptions
-from hhv_trainer.tables.read_dataset import read_dataset
+from hhv_trainer.tables.read_dataset import each_table, read_dataset
+from hhv_trainer.tables.start import Start, starts_for
 from hhv_trainer.text import progress
+from hhv_trainer.text.phrases import target_label
 from hhv_trainer.tuning.folds import require_seed
 
 if TYPE_CHECKING:
     from hhv_trainer.evaluation.training import Training
 
+NO_START = "none"
+
 
 def train(
-    data: TableData | Dataset,
+    data: TableData | Sequence[TableData] | Dataset,
     model: str | Family = "auto",
     *,
     output: str | Path | None = None,
     report: str | Path | None = None,
     force: bool = False,
+    start: ModelArgument | None = None,
     inputs: Sequence[str] | None = None,
     target: str | None = None,
     group: str | None = None,
@@ -45,7 +54,8 @@ def train(
 ) -> Training:
     """Fit, tune and test a model of the family `model`. Write it to `output`, and an HTML `report`.
 
-    `data` is a file, a data frame or a `Dataset`. `options`, or its fields as keywords, describe the table.
+    `data` is a file, a data frame, a list of them or a `Dataset`. `options`, or its fields as keywords, describe
+    each table. `start` is the model to correct: by default the best built-in for the table, and "none" for none.
     The result fits `board` beside any firmware application, and takes at most `max_flash` bytes.
     `settings` are parameters of the family's estimator. The same data, options and seed give the same model.
     """
@@ -54,13 +64,22 @@ def train(
     if board:
         find_board(board)
     require_seed(seed)
-    _require_outputs(output, report, data, force)
+    _require_outputs(output, report, [] if isinstance(data, Dataset) else each_table(data), force)
 
     options = TableOptions.of(options, **table)
+    wanted = _wanted_start(start, family)
     if not isinstance(data, Dataset):
-        data = read_dataset(data, options, inputs=inputs, target=target, group=group, model_basis=model_basis)
+        data = read_dataset(
+            data, options, inputs=inputs, target=target, group=group, model_basis=model_basis, start=wanted
+        )
     elif options != NO_OPTIONS or any([inputs, target, group, model_basis]):
         raise InputError("A Dataset has been read already, so options for reading a table do not apply.")
+    elif wanted and not (wanted == "best" and data.start):
+        data = replace(data, start=_start_of(data, wanted))
+    if not wanted:
+        data = replace(data, start=None)
+    elif isinstance(wanted, Start):
+        _require_feeds(data, wanted)
     progress.tell("\n".join(data.describe()))
 
     # scikit-learn takes a second to load, which a mistake in the table should not have to wait for.
@@ -75,10 +94,54 @@ def train(
     return training
 
 
-def _require_outputs(output: str | Path | None, report: str | Path | None, data: object, force: bool) -> None:
+def _wanted_start(start: ModelArgument | None, family: Family) -> Start | Literal["best"] | None:
+    corrects = family.name in ("auto", "site")
+    if start is None or start == NO_START:
+        return "best" if corrects and start is None else None
+    if not corrects:
+        raise InputError(
+            f"--from goes with --model auto or site. The family {family.name} starts from nothing."
+        )
+    model = load(start)
+    name = model.id if isinstance(start, Model) else Path(start).name
+    if not model.is_plain or any(item.fill is not None or item.missing for item in model.inputs):
+        raise InputError(
+            f"{name} cannot be corrected: that takes a model of one number, with no link or imputer."
+        )
+    return Start(name, model)
+
+
+def _start_of(data: Dataset, wanted: Start | Literal["best"]) -> Start | None:
+    """A `Dataset` keeps its inputs and its basis."""
+    if isinstance(wanted, Start):
+        return replace(wanted, keeps_inputs=True)
+    if not is_heating_value(data.target):
+        return None
+    basis, columns = data.target.basis, dict(zip(data.inputs, data.x.T, strict=True))
+    for item in starts_for(columns, basis, data.y, data.columns):
+        if item.model.target.basis == basis and {*item.model.input_names} <= columns.keys():
+            return replace(item, keeps_inputs=True)
+    return None
+
+
+def _require_feeds(data: Dataset, start: Start) -> None:
+    model = start.model
+    if lacking := [name for name in model.input_names if name not in data.inputs]:
+        raise InputError(
+            f"{start.name} takes {', '.join(lacking)}, so the inputs of a model that starts from it must too."
+        )
+    if model.target.unit and data.target != model.target:
+        raise InputError(
+            f"{start.name} predicts {target_label(model.target)}, not {target_label(data.target)}."
+        )
+
+
+def _require_outputs(
+    output: str | Path | None, report: str | Path | None, tables: list[TableData], force: bool
+) -> None:
     if output:
-        require_output(output, not_a_model_file, data, force=force)
+        require_output(output, not_a_model_file, *tables, force=force)
     if report:
-        require_report_path(report, data, output, force=force)
+        require_report_path(report, *tables, output, force=force)
     if output and report and Path(output).resolve() == Path(report).resolve():
         raise InputError(f"The model and the report cannot both be {output}.")

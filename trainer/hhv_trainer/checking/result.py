@@ -12,7 +12,7 @@ from scipy import special
 from hhv_codegen.arrays import Bools, Floats, Ints
 from hhv_codegen.model.model import Model, Range
 from hhv_codegen.model.status import Status
-from hhv_trainer.checking.breakdown import Breakdown, break_down
+from hhv_trainer.checking.breakdown import Breakdown, break_down, sample_means
 from hhv_trainer.checking.control_chart import ControlChart
 from hhv_trainer.checking.rmse_limit import RmseLimit
 from hhv_trainer.evaluation.metrics import Metrics, score
@@ -88,6 +88,8 @@ class Check:
     shown: ShownUnit
     # The rows that the model was trained on.
     seen: Bools
+    # Replicates share a number.
+    samples: Ints
     moisture: Floats | None = None
     # The header of the column that names each row's source, and its names.
     sources: tuple[str, list[str]] | None = None
@@ -112,6 +114,10 @@ class Check:
         return len(self.lab)
 
     @property
+    def sample_count(self) -> int:
+        return len(np.unique(self.samples))
+
+    @property
     def bias(self) -> float:
         return self.metrics.bias
 
@@ -129,7 +135,7 @@ class Check:
 
     @property
     def bias_interval(self) -> Range:
-        return _mean_interval(self.predicted - self.lab)
+        return _mean_interval(sample_means(self.errors, self.samples))
 
     @cached_property
     def half_width(self) -> Floats:
@@ -173,14 +179,14 @@ class Check:
 
     @cached_property
     def by_source(self) -> Breakdown | None:
-        return break_down(*self.sources, self.errors) if self.sources else None
+        return break_down(*self.sources, self.errors, self.samples) if self.sources else None
 
     @cached_property
     def by_month(self) -> Breakdown | None:
         if self.days is None:
             return None
         months = np.where(np.isnat(self.days), "", np.datetime_as_string(self.days, "M"))
-        return break_down("month", months.tolist(), self.errors)
+        return break_down("month", months.tolist(), self.errors, self.samples)
 
     @property
     def breakdowns(self) -> list[Breakdown]:
@@ -201,12 +207,12 @@ class Check:
         """What to add to the model's answers, on its own basis; None unless the bias is real and matters."""
         if self.moisture_error or self.too_many_left_out:
             return None
-        shortfall = (self.lab - self.predicted) / self.factor
+        shortfall = sample_means(-self.errors / self.factor, self.samples)
         low, high = _mean_interval(shortfall)
         matters = abs(shortfall.mean()) > max(_WORTHWHILE_OFFSET * shortfall.std(), self.model.tolerance)
         return (
             float(shortfall.mean())
-            if self.rows >= _FEWEST_FOR_AN_OFFSET and matters and not low <= 0 <= high
+            if len(shortfall) >= _FEWEST_FOR_AN_OFFSET and matters and not low <= 0 <= high
             else None
         )
 
@@ -223,8 +229,8 @@ class Check:
             return "check the table", "as it stands, it cannot judge the model"
         if 2 * self.seen.sum() > self.rows:
             return "check the table", "only samples that the model has not seen can judge it"
-        if self.rows < _FEWEST_FOR_AN_OFFSET:
-            return "leave", "these are too few rows to change it on"
+        if self.sample_count < _FEWEST_FOR_AN_OFFSET:
+            return "leave", "these are too few samples to change it on"
         for item in self.breakdowns:
             if item.differs:
                 return "train again", f"its bias differs by {item.by}, which one offset cannot mend"
@@ -236,7 +242,9 @@ class Check:
         if self.sigma is not None and self.sigma.all():
             # One wild row is a reason to measure again, not to train again.
             claimed = np.maximum(self.sigma, self.expected_rmse or 0)
-            squares = np.sort((left / claimed) ** 2)[: -max(1, self.rows // 100)]
+            squares = np.sort(sample_means((left / claimed) ** 2, self.samples))[
+                : -max(1, self.sample_count // 100)
+            ]
             if squares.mean() > _WORSE**2 and special.chdtrc(len(squares), squares.sum()) < _CHANCE:
                 return "train again", "even with no bias, its errors are well above those of its own test"
         if self.max_rmse is not None and np.sqrt(np.mean(left**2)) > self.max_rmse:
@@ -250,7 +258,7 @@ class Check:
         if self.days is None:
             return False
         halves = ["earlier" if 2 * row < self.rows else "later" for row in range(self.rows)]
-        found = break_down("time", halves, self.chart.errors)
+        found = break_down("time", halves, self.chart.errors, self.samples[self.chart.order])
         return bool(found and found.differs)
 
     @property
@@ -276,13 +284,15 @@ class Check:
                 others = figure(score(self.lab[~self.seen], self.predicted[~self.seen]).rmse)
                 yield f"Of these, {self.seen.sum():,} are {whose}, which flatter it. For the others it is {others}."
         low, high = (figure(end, "+") for end in self.bias_interval)
-        interval = f", with a 95% interval of {low} to {high}" if self.rows > 1 else ""
+        interval = f", with a 95% interval of {low} to {high}" if self.sample_count > 1 else ""
         yield f"Its bias (predicted less measured) is {figure(self.bias, '+')}{unit}{interval}."
         if self.rows >= _FEWEST_FOR_A_WILD_ROW:
             yield from about_worst_rows(self.errors, self.labels, self.shown, share=0.5)
         if self.model.interval and self.coverage is not None:
             level = self.model.interval.level
-            too_few = special.bdtr(round(self.coverage * self.rows), self.rows, level) < _CHANCE
+            too_few = (
+                special.bdtr(round(self.coverage * self.sample_count), self.sample_count, level) < _CHANCE
+            )
             unreliable = too_few and self.coverage < level - 0.03
             judgement = ", too few for chance: do not rely on them for this fuel" if unreliable else ""
             yield f"Its {level:.0%} intervals hold {self.coverage:.1%} of the results{judgement}."
@@ -308,8 +318,8 @@ class Check:
             )
         elif self.moisture_error or self.too_many_left_out:
             yield "No offset is suggested: it would only hide the fault."
-        elif self.rows < _FEWEST_FOR_AN_OFFSET:
-            yield f"These are too few rows to suggest an offset, which takes {_FEWEST_FOR_AN_OFFSET}."
+        elif self.sample_count < _FEWEST_FOR_AN_OFFSET:
+            yield f"These are too few samples to suggest an offset, which takes {_FEWEST_FOR_AN_OFFSET}."
         else:
             yield "No offset is suggested: the bias is small beside the scatter."
 

@@ -5,20 +5,28 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from hhv_codegen.arrays import Floats, Ints
 from hhv_codegen.model.model import Model
+from hhv_codegen.model.terms import KernelSum
 from hhv_codegen.model_file import save_model
 from hhv_trainer.chemistry.quantities import is_heating_value
 from hhv_trainer.evaluation.build_model import build_model, with_interval
 from hhv_trainer.evaluation.conformal_interval import interval_by_fuel
 from hhv_trainer.evaluation.held_out import Tested, fit_and_test, require_enough
 from hhv_trainer.evaluation.metrics import Metrics, score
-from hhv_trainer.evaluation.verdict import Rival, best_correlation, verdict
+from hhv_trainer.evaluation.site_model import accepting_as, as_site_model
+from hhv_trainer.evaluation.verdict import Rival, Rivals, verdict
 from hhv_trainer.families import Family, find_family
+from hhv_trainer.families.auto import ROWS_TO_LEAVE_THE_START
 from hhv_trainer.families.base import Task, TermRegressor
 from hhv_trainer.families.correlation import without_unused_inputs
+from hhv_trainer.families.input_order import on_inputs
 from hhv_trainer.families.settings import apply_settings
+from hhv_trainer.families.site import site_inputs
 from hhv_trainer.tables.dataset import Dataset
+from hhv_trainer.text import progress
 from hhv_trainer.tuning.compare_errors import Candidate
 from hhv_trainer.tuning.differential_evolution import SearchResult
 from hhv_trainer.tuning.flash_budget import FlashBudget
@@ -53,6 +61,7 @@ class Training:
     metrics: Metrics
     method: str
     correlation: Rival | None
+    built_in: Rival | None
     verdict: tuple[str, ...]
     board: str | None
     # Known where flash was a constraint.
@@ -61,26 +70,43 @@ class Training:
 
     def save(self, path: str | Path, *, force: bool = False) -> None:
         save_model(self.model, path, force=force)
+        if held := sum(len(term.centres) for term in self.model.terms if isinstance(term, KernelSum)):
+            progress.tell(
+                f"{path} holds the inputs of {held:,} training rows, as its support vectors, and so does any C "
+                "made from it. Share it only as you would the table."
+            )
 
 
 def run_training(data: Dataset, plan: TrainingPlan, jobs: int | None, dask: str | None) -> Training:
     require_enough(data)
     budget = _flash_budget(data, plan)
     estimator = _estimator(data, plan, budget)
-    with workers(1 if plan.family.quick and not dask else jobs, dask):
+    quick = plan.family.quick or (data.start and len(data.y) < ROWS_TO_LEAVE_THE_START)
+    with workers(1 if quick and not dask else jobs, dask):
         tested = fit_and_test(estimator, data, plan.seed, plan.family.costly)
     return _judged(tested, data, plan, budget)
 
 
-def _flash_budget(data: Dataset, plan: TrainingPlan) -> FlashBudget | None:
+def _flash_budget(data: Dataset, plan: TrainingPlan, is_site: bool = False) -> FlashBudget | None:
     if not plan.board and not plan.max_flash:
         return None
-    without_terms = build_model((), data, errors=data.y - data.y.mean())
+    errors = data.y - data.y.mean()
+    without_terms = _from_start(build_model((), data, errors=errors), data, data, errors, is_site)
     return FlashBudget(without_terms, plan.board, plan.max_flash)
 
 
+def _from_start(model: Model, data: Dataset, tested: Dataset, errors: Floats, is_site: bool) -> Model:
+    if data.start is None:
+        return model
+    start = data.start.model
+    return as_site_model(model, start, data, tested, errors) if is_site else accepting_as(model, start, data)
+
+
 def _estimator(data: Dataset, plan: TrainingPlan, budget: FlashBudget | None) -> TermRegressor:
-    estimator = plan.family.make(Task(data.inputs, data.target, len(data.y), plan.seed, plan.full, budget))
+    for_site = _flash_budget(data, plan, is_site=True) if data.start else None
+    estimator = plan.family.make(
+        Task(data.inputs, data.target, len(data.y), plan.seed, plan.full, budget, data.start, for_site)
+    )
     apply_settings(plan.settings, estimator, plan.family)
     return estimator
 
@@ -90,29 +116,35 @@ def _judged(tested: Tested, data: Dataset, plan: TrainingPlan, budget: FlashBudg
     final, test_data = tested.final, data.take(tested.rows)
     chosen = find_family(final.family_) if hasattr(final, "family_") else plan.family
     metrics = score(test_data.y, tested.predictions)
-    rival = best_correlation(test_data, tested.predictions)
-    sentences = verdict(data.target, test_data, tested.predictions, rival)
-    terms = final.terms_
+    terms, errors, is_site = final.terms_, tested.predictions - test_data.y, chosen.name == "site"
+    rivals = Rivals.of(test_data, tested.predictions)
+    if data.start and is_site:
+        names = site_inputs(data.start, data.inputs)
+        terms = tuple(on_inputs(term, data.inputs, names) for term in terms)
+        data, test_data = data.with_inputs(names), test_data.with_inputs(names)
     if "correlation" in final.settings_:
         terms, data = without_unused_inputs(terms, data)
     model = build_model(
         terms,
         data,
-        errors=tested.predictions - test_data.y,
+        errors=errors,
         description=_description(chosen, final, len(data.y)),
         metrics={
             **metrics.as_dict(),
             "rows": len(data.y),
             "test_rows": metrics.rows,
             "method": tested.method,
-            "verdict": sentences,
         },
         provenance=_provenance(chosen, final, data, plan),
     )
-    if is_heating_value(data.target):
-        x = data.x[tested.rows]
-        by_fuel = with_interval(model, interval_by_fuel(x, tested.predictions - test_data.y), x)
+    model, x = _from_start(model, data, test_data, errors, is_site), data.x[tested.rows]
+    if is_heating_value(data.target) and not is_site:
+        by_fuel = replace(model, interval=interval_by_fuel(x, errors))
         model = by_fuel if budget is None or budget.holds(by_fuel) else model
+    if model.interval:
+        model = with_interval(model, model.interval, x)
+    sentences = verdict(test_data, tested.predictions, model.half_width(x), rivals)
+    model = replace(model, metrics={**model.metrics, "verdict": sentences})
     return Training(
         model=model,
         dataset=data,
@@ -124,8 +156,9 @@ def _judged(tested: Tested, data: Dataset, plan: TrainingPlan, budget: FlashBudg
         test_predictions=tested.predictions,
         metrics=metrics,
         method=tested.method,
-        correlation=rival,
-        verdict=tuple(model.metrics["verdict"]),
+        correlation=rivals.correlation,
+        built_in=rivals.built_in,
+        verdict=sentences,
         board=plan.board,
         flash_bytes=budget.flash_bytes(model) if budget else None,
         seed=plan.seed,
@@ -134,14 +167,24 @@ def _judged(tested: Tested, data: Dataset, plan: TrainingPlan, budget: FlashBudg
 
 def _description(family: Family, final: TermRegressor, rows: int) -> str:
     title = family.title
+    if family.name == "site":
+        return f"A site model: {final.settings_['start']} plus a correction, from {rows:,} rows."
     if family.name == "correlation":
         title += f" {final.settings_['correlation']}"
     return f"{title[0].upper()}{title[1:]}, from {rows:,} rows."
 
 
+def _of_start(start: Model) -> dict[str, Any]:
+    """The start's terms are in the file, so the credit for its data is due."""
+    return {"start_id": start.id} | {
+        key: start.provenance[key] for key in ("credit",) if key in start.provenance
+    }
+
+
 def _provenance(chosen: Family, final: TermRegressor, data: Dataset, plan: TrainingPlan) -> dict[str, Any]:
     options = {
         "model": plan.family.name,
+        "from": data.start and data.start.name,
         "group": data.grouped_by,
         "board": plan.board,
         "max_flash": plan.max_flash,
@@ -151,6 +194,7 @@ def _provenance(chosen: Family, final: TermRegressor, data: Dataset, plan: Train
     return {
         "family": chosen.name,
         "settings": final.settings_,
+        **(_of_start(data.start.model) if data.start and chosen.name == "site" else {}),
         "options": {name: value for name, value in options.items() if value is not None},
         "seed": plan.seed,
     }

@@ -40,6 +40,9 @@ FAMILIES = {
     family.name: family
     for family in (
         Family("auto", "the smallest family within noise of the best", "auto:auto"),
+        Family(
+            "site", "a built-in model, or that of --from, plus a shrunk correction", "site:site", quick=True
+        ),
         Family("linear", "robust linear regression", "linear:robust_linear", quick=True),
         Family("polynomial", "robust quadratic regression", "linear:robust_quadratic", quick=True),
         Family("pls", "partial least squares", "pls:partial_least_squares", quick=True),

@@ -26,6 +26,11 @@ from hhv_trainer.xgboost_library import xgboost_problem
 # Each family, and the fewest rows with which it is worth the risk of winning by luck.
 _FAMILIES = {"linear": 0, "polynomial": 20, "linear-ann": 30, "ann-br": 30, "linear-boost": 40}
 _XGBOOST_ROWS = 40
+ROWS_TO_LEAVE_THE_START = 30
+# A group of fuels counts as this many rows at the most.
+_ROWS_A_GROUP = 3
+# In standard errors.
+_CLEARLY = 2
 # Plain trees get a full search only if a first look brings them this near to the best RMSE.
 _WORTH_TUNING = 1.05
 _FIRST_LOOK = {"candidates": 5, "max_trees": 150, "max_depth": 5}
@@ -75,7 +80,8 @@ class _Contest:
         """A family that does not fit the flash stays out."""
         with suppress(BudgetError):
             fitted = estimator.fit(self.x, self.y, self.groups)
-            if self.task.fits is None or self.task.fits(fitted.terms_):
+            fits = self.task.site_fits if name == "site" else self.task.fits
+            if fits is None or fits(fitted.terms_):
                 self.entries[name] = _Entry(fitted, self._errors(fitted) if errors is None else errors)
 
     def _errors(self, fitted: TermRegressor) -> Floats:
@@ -119,10 +125,13 @@ class _Contest:
         for name, entry in self.entries.items():
             gap, error = rmse_gap(entry.errors, best.errors, self.groups)
             close = bool(gap <= negligible or within_noise(gap, error, best.rmse, len(self.y)))
+            if name == "site":
+                # It has learnt from far more fuels than these, so another family must be clearly ahead.
+                close = close or gap <= _CLEARLY * error
             size = count_parameters(entry.fitted.terms_)
             table.append(Candidate(name, find_family(name).title, entry.rmse, error, size, close, False))
         table.sort(key=lambda candidate: candidate.parameters)
-        chosen = next(candidate for candidate in table if candidate.within_noise)
+        chosen = min((item for item in table if item.within_noise), key=lambda item: item.family != "site")
         return tuple(replace(candidate, chosen=candidate is chosen) for candidate in table)
 
 
@@ -134,21 +143,14 @@ class Auto(TermRegressor):
 
     def _fit(self, x: Floats, y: Floats, groups: Ints) -> Terms:
         task = replace(self.task or Task((), Target(name="y"), 0), rows=len(y))
-        names = [name for name, min_rows in _FAMILIES.items() if len(y) >= min_rows]
-        if x.shape[1] > MAX_QUADRATIC_INPUTS:
-            names = [*(name for name in names if name != "polynomial"), "pls"]
-        if is_heating_value(task.target) and exportable_correlations(task.inputs, task.target.basis):
-            names.insert(0, "correlation")
-        if no_trees := "linear-boost" in names and xgboost_problem():
-            progress.tell(f"{no_trees} The other families are compared.")
-            names.remove("linear-boost")
+        # Flexible families would learn a few suppliers' rows by heart, however many those are.
+        count = len(np.unique(groups))
+        rows = min(len(y), _ROWS_A_GROUP * count) if is_heating_value(task.target) else len(y)
         contest = _Contest(x, y, groups, task)
-        for done, name in enumerate(names):
-            progress.report("Comparing families", done, len(names))
-            contest.enter(name, find_family(name).make(task))
-        contest.enter_blend()
-        if len(y) >= _XGBOOST_ROWS and not no_trees:
-            contest.enter_xgboost()
+        if task.start:
+            contest.enter("site", find_family("site").make(task))
+        if rows >= ROWS_TO_LEAVE_THE_START or not contest.entries:
+            self._compare_others(contest, rows)
         if not contest.entries:
             raise BudgetError("Not even a straight line fits the flash that the model may use.")
 
@@ -157,6 +159,24 @@ class Auto(TermRegressor):
         self.chosen_ = contest.entries[self.family_].fitted
         self.settings_, self.search_ = self.chosen_.settings_, self.chosen_.search_
         return self.chosen_.terms_
+
+    @staticmethod
+    def _compare_others(contest: _Contest, rows: int) -> None:
+        x, task = contest.x, contest.task
+        names = [name for name, min_rows in _FAMILIES.items() if rows >= min_rows]
+        if x.shape[1] > MAX_QUADRATIC_INPUTS:
+            names = [*(name for name in names if name != "polynomial"), "pls"]
+        if is_heating_value(task.target) and exportable_correlations(task.inputs, task.target.basis):
+            names.insert(0, "correlation")
+        if no_trees := "linear-boost" in names and xgboost_problem():
+            progress.tell(f"{no_trees} The other families are compared.")
+            names.remove("linear-boost")
+        for done, name in enumerate(names):
+            progress.report("Comparing families", done, len(names))
+            contest.enter(name, find_family(name).make(task))
+        contest.enter_blend()
+        if rows >= _XGBOOST_ROWS and not no_trees:
+            contest.enter_xgboost()
 
 
 def auto(task: Task) -> TermRegressor:

@@ -16,6 +16,7 @@ from hhv_codegen.model.model import Target
 from hhv_codegen.model.terms import Term
 
 if TYPE_CHECKING:
+    from hhv_trainer.tables.start import Start
     from hhv_trainer.tuning.differential_evolution import SearchResult
 
 Terms = tuple[Term, ...]
@@ -35,6 +36,9 @@ class Task:
     full: bool = False
     # None where flash is no constraint.
     fits: Fits | None = None
+    # The model that a site model corrects, and whether the correction fits beside that model's interval.
+    start: Start | None = None
+    site_fits: Fits | None = None
 
 
 class TermRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]

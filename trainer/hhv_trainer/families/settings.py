@@ -10,7 +10,7 @@ from hhv_trainer.families import Family
 from hhv_trainer.families.base import TermRegressor
 
 # Estimators' parameters that come from the data or from other options.
-_NOT_SETTINGS = {"basis", "fits", "full", "name", "on_line", "random_state", "rising", "space"}
+_NOT_SETTINGS = {"basis", "fits", "full", "name", "on_line", "random_state", "rising", "space", "start"}
 _KINDS: dict[type, tuple[tuple[type, ...], str]] = {
     bool: ((bool,), "true or false"),
     int: ((int,), "a whole number"),

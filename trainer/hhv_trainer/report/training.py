@@ -45,30 +45,56 @@ def training_report(training: Training) -> Report:
 
 
 def _comparison(training: Training) -> list[Block]:
-    unit, metrics = unit_and_basis(training.model.target), training.metrics
+    shown, metrics = training.dataset.shown_unit, training.metrics
+    unit, scale = unit_and_basis(shown.target(training.model.target)), shown.per_model_unit
     rows: list[list[Cell]] = [
-        [training.family, metrics.rows, metrics.rmse, metrics.mae, metrics.bias, metrics.r2]
+        [
+            training.family,
+            metrics.rows,
+            metrics.rmse * scale,
+            metrics.mae * scale,
+            metrics.bias * scale,
+            metrics.r2,
+        ]
     ]
+    if rival := training.built_in:
+        rows.append([f"{rival.name}, the built-in", rival.rows, rival.rmse * scale, None, None, None])
     if rival := training.correlation:
         rows.append(
-            [f"{rival.name}, the best correlation on these rows", rival.rows, rival.rmse, None, None, None]
+            [
+                f"{rival.name}, the best correlation on these rows",
+                rival.rows,
+                rival.rmse * scale,
+                None,
+                None,
+                None,
+            ]
         )
     caption = f"Errors on unseen rows ({unit})."
     blocks: list[Block] = [
         training.method,
         Table(["Model", "Rows", "RMSE", "MAE", "Bias", "R²"], rows, caption, 0),
     ]
-    if candidates := training.comparison:
+    if len(candidates := training.comparison) > 1:
         families: list[list[Cell]] = [
-            [item.family, item.title, item.rmse, item.parameters, "yes" if item.within_noise else "no"]
+            [
+                item.family,
+                item.title,
+                item.rmse * scale,
+                item.parameters,
+                "yes" if item.within_noise else "no",
+            ]
             for item in candidates
         ]
+        rule = "The smallest family within noise of the best was chosen."
+        if training.family == "site":
+            rule = "No other family was clearly better than the site model."
         names = [item.family for item in candidates]
         blocks.append(
             Table(
                 ["Family", "Method", "RMSE", "Numbers stored", "Within noise"],
                 families,
-                f"The smallest family within noise of the best was chosen. These cross-validated errors "
+                f"{rule} These cross-validated errors "
                 f"({unit}) made the choice, so they flatter it."
                 + (" Each fold picks its own correlation." if "correlation" in names else ""),
                 [item.chosen for item in candidates].index(True),

@@ -123,7 +123,7 @@ class Study:
         ]
         if self.synthetic:
             sentences.append(SYNTHETIC_WARNING)
-        sentences += verdict(self.dataset.target, best.tested, best.predicted, None)
+        sentences += verdict(best.tested, best.predicted)
         if level:
             named = ", ".join(level) if len(level) <= _MAX_NAMED else f"{len(level)} of the others"
             sentences.append(f"These rows cannot tell it apart from {named}.")
@@ -158,7 +158,7 @@ class Study:
             raise InputError(f"The study has no model {name!r}. It has {', '.join(self.entries)}.")
         entry = self.entries[name]
         title, rows = find_family(entry.family).title, len(entry.fitted.y)
-        sentences = verdict(self.dataset.target, entry.tested, entry.predicted, None)
+        sentences = verdict(entry.tested, entry.predicted)
         kind = "synthetic rows" if self.synthetic else "rows"
         return build_model(
             entry.estimator.terms_,

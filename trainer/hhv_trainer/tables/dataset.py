@@ -12,6 +12,7 @@ from hhv_codegen.model.model import Constraint, Range, Target
 from hhv_trainer.chemistry.closure import closure_constraints
 from hhv_trainer.chemistry.quantities import QUANTITIES, is_heating_value, possible_range
 from hhv_trainer.tables.checks.findings import Finding, summarise
+from hhv_trainer.tables.start import Start
 from hhv_trainer.text.shown_unit import ShownUnit
 
 
@@ -41,6 +42,8 @@ class Dataset:
     moisture: Floats | None = None
     # Of the heating values, as the table has them.
     table_unit: str | None = None
+    # The model to correct, which is on this basis and takes none but these inputs.
+    start: Start | None = None
 
     def _is_quantity(self, name: str) -> bool:
         return name in QUANTITIES and name not in self.other_units

@@ -1,20 +1,21 @@
 """From a lab's table to a checked `Dataset`."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
-from typing import Unpack
+from typing import Literal, Unpack
 
 import numpy as np
 import polars as pl
 
 from hhv_codegen.arrays import Floats, Ints
 from hhv_codegen.errors import InputError
-from hhv_codegen.model.model import Target
+from hhv_codegen.model.model import Model, Target
 from hhv_codegen.model.status import Status
 from hhv_trainer.chemistry.bases import BASES
-from hhv_trainer.chemistry.quantities import COMPOSITION
+from hhv_trainer.chemistry.quantities import COMPOSITION, is_fuel_model
 from hhv_trainer.tables.cells.parse_header import parse_header, parse_mapping
 from hhv_trainer.tables.cells.sheet import listed
 from hhv_trainer.tables.checks.check_rows import CheckedRows, check_rows
@@ -28,8 +29,11 @@ from hhv_trainer.tables.rows.descriptions import columns_for, filled_names, row_
 from hhv_trainer.tables.rows.groups import NO_GROUP, Evidence, Groups, Names, group_rows
 from hhv_trainer.tables.rows.ties import first_alike
 from hhv_trainer.tables.stages import read_table
+from hhv_trainer.tables.start import Start, starts_for
 
 _MAX_LISTED = 8
+# A start is passed over if its inputs leave less than this share of the rows.
+_MOST_ROWS = 0.85
 
 _TrainingRows = CheckedRows[TrainingColumns]
 
@@ -42,9 +46,15 @@ def read_dataset(
     target: str | None = None,
     group: str | None = None,
     model_basis: str | None = None,
+    start: Start | Literal["best"] | None = None,
     **table: Unpack[TableKeywords],
 ) -> Dataset:
-    """Read and check a table, or a list of them. `basis` describes it, and `model_basis` converts it."""
+    """Read and check a table, or a list of them. `basis` describes it, and `model_basis` converts it.
+
+    The rows are read as a `start` needs them: on its basis and with its inputs. "best" is the best built-in.
+    """
+    if isinstance(start, Start):
+        inputs, target, model_basis = _as_start_needs(start, inputs, target, model_basis)
     require_choice("model's basis", model_basis, BASES)
     options = TableOptions.of(options, **table)
     select = partial(choose_columns, target_name=target, group=group)
@@ -61,7 +71,8 @@ def read_dataset(
         if basis == chosen.basis and (names is None or list(names) == _input_names(checked)):
             return checked
         again = select(checked.analyses, input_names=names, model_basis=basis)
-        return check_rows(checked.analyses, replace(again, reasons=chosen.reasons | again.reasons))
+        reasons = chosen.reasons | again.reasons if basis == chosen.basis else again.reasons
+        return check_rows(checked.analyses, replace(again, reasons=reasons))
 
     basis = tables[0].selection.basis
     if len(tables) > 1:
@@ -69,7 +80,55 @@ def read_dataset(
         tables = [narrowed(checked, inputs or _shared_inputs(tables), basis) for checked in tables]
     for checked in tables:
         _require_mostly_possible(checked)
-    return _joined(tables, by_source=group != NO_GROUP)
+
+    def fed(model: Model) -> list[_TrainingRows]:
+        if inputs:
+            return tables
+        own = model.target.basis
+        moved = [narrowed(checked, None, own) for checked in tables] if own != basis else tables
+        names = list(dict.fromkeys([*_shared_inputs(moved), *model.input_names]))
+        return [narrowed(checked, names, own) for checked in moved]
+
+    if isinstance(start, Start):
+        return _joined(fed(start.model), group, replace(start, keeps_inputs=bool(inputs)))
+    for candidate in _best_first(tables[0], fixed=bool(inputs or model_basis)) if start and basis else ():
+        with suppress(InputError):  # another table, or another basis, may lack what it takes
+            found = fed(candidate.model)
+            takes_them = {*candidate.model.input_names} <= {*_input_names(found[0])}
+            if takes_them and _count(found) >= _MOST_ROWS * _count(tables):
+                return _joined(found, group, replace(candidate, keeps_inputs=bool(inputs)))
+    return _joined(tables, group, None)
+
+
+def _as_start_needs(
+    start: Start, inputs: Sequence[str] | None, target: str | None, model_basis: str | None
+) -> tuple[Sequence[str] | None, str | None, str | None]:
+    model = start.model
+    if not is_fuel_model(model):
+        return inputs or model.input_names, target or model.target.name, model_basis
+    if model_basis not in (None, model.target.basis):
+        raise InputError(
+            f"{start.name} is {BASES[model.target.basis]}, and so is any model that starts from it."
+        )
+    return inputs, target, model.target.basis
+
+
+def _best_first(checked: _TrainingRows, fixed: bool) -> Iterator[Start]:
+    """Where the user has `fixed` the inputs or the basis, only a model on that basis will do."""
+    analyses, chosen = checked.analyses, checked.selection
+    # A certificate that is air-dried or dry, but gives the total moisture, suits the models for fuel as received.
+    as_received = not fixed and analyses.find("moisture", "ar") and analyses.find("HHV", "ar")
+    for basis in dict.fromkeys(filter(None, ["ar" if as_received else None, chosen.basis])):
+        evidence = {name: part[checked.usable] for name, part in analyses.composition(basis).value.items()}
+        names = {*_input_names(checked), *(() if fixed else ("ash", "moisture"))}
+        columns = {name: part for name, part in evidence.items() if name in names}
+        for start in starts_for(columns, basis, analyses.get("HHV", basis).value[checked.usable], evidence):
+            if not fixed or start.model.target.basis == chosen.basis:
+                yield start
+
+
+def _count(tables: Sequence[_TrainingRows]) -> int:
+    return sum(int(checked.usable.sum()) for checked in tables)
 
 
 def each_table(data: TableData | Sequence[TableData]) -> list[TableData]:
@@ -93,7 +152,7 @@ def _shared_inputs(tables: Sequence[_TrainingRows]) -> list[str]:
     raise InputError(f"The tables have no input in common: {'; '.join(held)}.")
 
 
-def _joined(tables: Sequence[_TrainingRows], by_source: bool) -> Dataset:
+def _joined(tables: Sequence[_TrainingRows], group: str | None, start: Start | None) -> Dataset:
     first, several = tables[0].selection, len(tables) > 1
     for checked in tables[1:]:
         for ours, theirs in zip(first.variables, checked.selection.variables, strict=True):
@@ -117,7 +176,7 @@ def _joined(tables: Sequence[_TrainingRows], by_source: bool) -> Dataset:
     y = stacked([checked.selection.measured.values for checked in tables])
     row_numbers = np.concatenate([one.analyses.sheet.row_numbers[one.usable] for one in tables])
     labels = [label for one in tables for label in row_labels(one.analyses.sheet, one.usable, several)]
-    groups = _groups(tables, x, y, by_source)
+    groups = _groups(tables, x, y, by_source=group != NO_GROUP)
     return Dataset(
         source=", ".join(checked.analyses.sheet.source for checked in tables),
         target=Target(
@@ -140,6 +199,7 @@ def _joined(tables: Sequence[_TrainingRows], by_source: bool) -> Dataset:
         labels=np.array(labels, object),
         moisture=stacked([moisture_of(one.analyses) for one in tables]) if first.basis else None,
         table_unit=heat_unit(tables[0].analyses) if first.basis else None,
+        start=start,
     )
 
 

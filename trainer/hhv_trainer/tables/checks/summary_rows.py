@@ -119,7 +119,8 @@ def _rounding(numbers: Floats) -> Floats:
         step[np.abs(numbers.round(decimals) - numbers) < 1e-9] = 10.0**-decimals
     usual = np.median(step, axis=0)
     coarse_row = np.mean(step > usual, axis=1, keepdims=True) > 0.6
-    return np.asarray(np.where(coarse_row, step, np.minimum(step, usual)) * 0.501)
+    finest = np.maximum(usual, np.where(np.isfinite(numbers), step, np.inf).min(axis=1, keepdims=True))
+    return np.asarray(np.where(coarse_row, step, np.minimum(step, finest)) * 0.501)
 
 
 def _of_block(row: Floats, rounding: Floats, above: Floats, rows_tried: int) -> str | None:

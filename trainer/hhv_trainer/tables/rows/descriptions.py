@@ -32,8 +32,10 @@ def columns_for(role: str, sheet: Sheet) -> list[int]:
 
 
 def names_in(sheet: Sheet, index: int) -> pl.Series:
-    """A column's text, with "" for the marks that stand for no name."""
-    return sheet.text(index).replace(_NO_NAME, "")
+    """A column's text, with "" for the marks that stand for no name, or for the one above."""
+    cells = sheet.text(index)
+    ditto = rf"(?i)^(?:{'|'.join(listed_as('rows', 'ditto'))})[ .\d]*$"
+    return cells.str.replace(ditto, "").replace(_NO_NAME, "")
 
 
 def carried_down(names: pl.Series) -> pl.Series:

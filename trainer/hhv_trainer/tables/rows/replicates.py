@@ -7,7 +7,6 @@ import polars as pl
 
 from hhv_codegen.arrays import Floats, Ints
 from hhv_trainer.tables.rows.ties import first_named_alike, link
-from hhv_trainer.tables.rows.words import listed_as
 
 # More rows than this are one sample only if their numbers agree.
 _MAX_REPLICATES = 6
@@ -40,13 +39,7 @@ def standardised(numbers: Floats) -> Floats:
 
 def by_name(names: pl.Series, numbers: Floats) -> Ints:
     """For each row, the first whose name differs at most by a replicate's mark, as S1a does from S1b."""
-    stems: list[str] = []
-    ditto = listed_as("rows", "ditto")
-    for name in names:
-        if stems and name.casefold().rstrip(" .0123456789") in ditto:
-            stems.append(stems[-1])
-        else:
-            stems.append(found[1] if (found := _SUFFIX.match(name)) else name)
+    stems = [found[1] if (found := _SUFFIX.match(name)) else name for name in names]
     tie, z = first_named_alike(pl.Series(stems, dtype=pl.String)), standardised(numbers)
     # "Coal-1" to "Coal-40" are a series.
     sizes = np.bincount(tie)[tie]
