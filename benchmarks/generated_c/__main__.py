@@ -36,7 +36,10 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 )
 @click.option("--jobs", default=1, help="Cases to measure at once. The figures do not depend on it.")
 @click.option(
-    "--write", "page", type=click.Path(exists=True, path_type=Path), help="Rewrite this page's tables."
+    "--write",
+    "page",
+    type=click.Path(exists=True, path_type=Path),
+    help="Rewrite these cases' rows in this page.",
 )
 def main(
     data: Path | None,
@@ -48,10 +51,8 @@ def main(
     page: Path | None,
 ) -> None:
     """Measure generated C beside m2cgen and emlearn, and print the tables."""
-    if page and (cases or cache or not data or targets != _PUBLISHED_TARGETS):
-        raise click.UsageError(
-            "--write measures everything anew: give --data, and no --case, --target or --cache."
-        )
+    if page and cache:
+        raise click.UsageError("--write measures the peers in the same run, so leave out --cache.")
     names = cases or [name for name, case in CASES.items() if data or not case.table.startswith("coal")]
     if any(CASES[name].table.startswith("coal") for name in names) and not (
         data and (data / COAL_FILE).is_file()

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.datasets import load_diabetes, make_friedman1
-from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
+from lightgbm import LGBMClassifier, LGBMRegressor
+from sklearn.datasets import load_diabetes, load_wine, make_friedman1
+from sklearn.ensemble import ExtraTreesRegressor, RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LinearRegression
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
@@ -24,7 +25,7 @@ COAL_TOLERANCE = 0.005
 
 
 def load_table(name: str, folder: Path | None) -> tuple[Floats, Floats]:
-    """`coal CHNS` names its inputs; `synthetic 10` counts them; `diabetes` is scikit-learn's 442 patients."""
+    """`coal CHNS` names its inputs; `synthetic 10` counts them; `diabetes` and `wine` come with scikit-learn."""
     kind, _, detail = name.partition(" ")
     if kind == "coal":
         assert folder is not None
@@ -33,7 +34,12 @@ def load_table(name: str, folder: Path | None) -> tuple[Floats, Floats]:
     if kind == "diabetes":
         x, y = load_diabetes(return_X_y=True, scaled=False)
         return x, y
+    if kind == "wine":
+        x, y = load_wine(return_X_y=True)
+        return x, y
     x, y = make_friedman1(1000, max(5, int(detail)), noise=1.0, random_state=0)
+    if kind == "thirds":
+        y = np.digitize(y, np.quantile(y, [1 / 3, 2 / 3]))
     # Centred, so that half of all inputs and thresholds are negative.
     return 20 * (x[:, : int(detail)] - 0.5), y
 
@@ -47,6 +53,8 @@ class Case:
     # The factor by which to beat the peer, for "flash" on AVR and for the cost of a call on each target.
     aims: Mapping[str, float] = field(default_factory=dict)
     tolerance: float | None = None
+    # For a classifier: measure the call that gives the class, and not the one that gives the probabilities.
+    classifies: bool = False
 
 
 def _aims(
@@ -79,6 +87,13 @@ def _mlp(*sizes: int, activation: str) -> Callable[[float], Any]:
         MLPRegressor(hidden_layer_sizes=sizes, activation=activation, solver="lbfgs", alpha=1, random_state=0)
     )
 
+
+def _classifying_forest(trees: int) -> Callable[[float], Any]:
+    return lambda _: RandomForestClassifier(trees, random_state=0)
+
+
+_QUIET: dict[str, Any] = {"n_jobs": 1, "verbose": -1}
+_EITHER = {"avr": 10, "flash": 5}
 
 CASES = {
     "xgb-100x5": _coal("XGBoost, 100 trees of depth 5", _as_in_paper(100, 5), _aims(15, 7, with_fpu=1.8)),
@@ -115,4 +130,17 @@ CASES = {
     "logistic": Case("10-8-1 logistic network", "diabetes", _mlp(8, activation="logistic")),
     "diabetes-svr": Case("RBF SVR, C = 100", "diabetes", _scaled(SVR(C=100, epsilon=50))),
     "wide-linear": Case("linear", "synthetic 30", lambda _: LinearRegression()),
+    "lightgbm": Case("LightGBM's defaults", "diabetes", lambda _: LGBMRegressor(**_QUIET), _EITHER),
+    "boosted-classifier": Case(
+        "LightGBM's defaults, probabilities", "wine", lambda _: LGBMClassifier(**_QUIET), _EITHER
+    ),
+    "forest-classifier": Case(
+        "random forest, 100 trees, probabilities", "wine", _classifying_forest(100), _EITHER
+    ),
+    "forest-class": Case(
+        "random forest, 100 trees, the class", "wine", _classifying_forest(100), _EITHER, classifies=True
+    ),
+    "deep-forest-class": Case(
+        "random forest, 15 trees, the class", "thirds 10", _classifying_forest(15), classifies=True
+    ),
 }

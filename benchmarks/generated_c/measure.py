@@ -10,9 +10,10 @@ from joblib import Memory
 
 from benchmarks.generated_c.cases import CASES, load_table
 from benchmarks.generated_c.peers import peers_of
-from hhv_codegen.arrays import Floats, Singles
+from hhv_codegen.arrays import Floats, Ints, Singles
 from hhv_codegen.compiler.choose_layout import Compiled, Options, compile_model
 from hhv_codegen.importers import import_model
+from hhv_codegen.model.status import Status
 from tests.support.processors import PROCESSORS, Function, Run, run
 
 _TIMED_ROWS = 254
@@ -40,8 +41,13 @@ class Comparison:
     float_peers: dict[str, Figures]
 
 
-def _figures(result: Run, reference: Floats) -> Figures:
-    error = float(np.abs(result.value - reference).max())
+def _errors(result: Run, reference: Floats | Ints) -> Floats:
+    """A reference of integers holds classes."""
+    return np.abs((result.label if reference.dtype.kind == "i" else result.value) - reference).astype(float)
+
+
+def _figures(result: Run, reference: Floats | Ints) -> Figures:
+    error = float(_errors(result, reference).max())
     return Figures(float(result.cost.mean()), result.flash_bytes, result.ram_bytes, result.stack_bytes, error)
 
 
@@ -50,14 +56,23 @@ def _fit(case_name: str, x: Floats, y: Floats) -> Any:
         return CASES[case_name].make(float(y.mean())).fit(x, y)
 
 
-def _run_ours(compiled: Compiled, rows: Singles, target: str, listings: Path | None) -> Figures:
+def _run_ours(
+    compiled: Compiled, rows: Singles, target: str, listings: Path | None, classifies: bool
+) -> Figures:
     files = {f"{compiled.name}.c": compiled.source, f"{compiled.name}.h": compiled.header}
-    result = run(Function(files, f"{compiled.name}_predict"), rows, target, profile=listings is not None)
-    figures = _figures(result, compiled.model.reference(rows))
+    symbol, model = f"{compiled.name}_{'classify' if classifies else 'predict'}", compiled.model
+    function = Function(files, symbol, output_count=model.output_count, classifies=classifies)
+    result = run(function, rows, target, profile=listings is not None)
+    figures = _figures(result, model.classify(rows) if classifies else model.reference(rows))
     if listings and result.listing:
         compiled.write(listings)
         (listings / f"{compiled.name}.{target}.txt").write_text(result.listing)
     assert compiled.twin is not None
+    if classifies:
+        wrong = (result.label != model.classify(rows)) & (result.status != Status.TOO_CLOSE)
+        if wrong.any() or not np.array_equal([result.status, result.label], compiled.twin.classify(rows)):
+            raise AssertionError(f"{compiled.name} on {target} gives a wrong class")
+        return figures
     if result.value.tobytes() != compiled.twin.run(rows).value.tobytes():
         raise AssertionError(f"{compiled.name} on {target} differs from its twin")
     if not figures.error <= compiled.max_error:
@@ -76,7 +91,7 @@ def measure_case(
     estimator = memory.cache(_fit)(name, x, y)
     model = import_model(estimator, x)
     rows = model.rows(x[:_TIMED_ROWS])
-    reference = model.reference(rows)
+    reference = model.classify(rows) if case.classifies else model.reference(rows)
     speed, size = (
         compile_model(model, f"{name}_{layout}", Options(optimize=layout, tolerance=case.tolerance))
         for layout in ("speed", "size")
@@ -85,19 +100,21 @@ def measure_case(
     def run_peers(peers: dict[str, Function], target: str) -> dict[str, Figures]:
         results = {peer: memory.cache(run)(function, rows, target) for peer, function in peers.items()}
         for peer, result in results.items():
-            if not np.median(np.abs(result.value - reference)) <= _PEER_MEDIAN_ERROR * np.ptp(reference):
+            if not np.median(_errors(result, reference)) <= _PEER_MEDIAN_ERROR * np.ptp(reference):
                 raise AssertionError(f"{peer} on {target} does not compute the model {name}")
         return {peer: _figures(result, reference) for peer, result in results.items()}
 
-    stock, in_float = (memory.cache(peers_of)(estimator, changed) for changed in (False, True))
+    stock, in_float = (
+        memory.cache(peers_of)(estimator, changed, case.classifies) for changed in (False, True)
+    )
     comparisons = {}
     for target in targets:
         peers = run_peers(in_float if target == "cortex-m4f" else stock, target)
         changed = {peer: code for peer, code in in_float.items() if code != stock[peer]}
         already_float = PROCESSORS[target].is_avr or target == "cortex-m4f"
         comparisons[target] = Comparison(
-            speed=_run_ours(speed, rows, target, listings),
-            size=_run_ours(size, rows, target, listings),
+            speed=_run_ours(speed, rows, target, listings, case.classifies),
+            size=_run_ours(size, rows, target, listings, case.classifies),
             bound=max(speed.max_error, size.max_error),
             peers=peers,
             float_peers=peers if already_float else peers | run_peers(changed, target),

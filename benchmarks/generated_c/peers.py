@@ -17,15 +17,16 @@ from tests.support.processors import Function
 with np.errstate():
     import emlearn
 
-_ENTRY = "\nint peer(const float *x, float *out)\n{{\n{body}\nreturn 0;\n}}\n"
+_ENTRY = "\nint peer(const float *x, {result} *out)\n{{\n{body}\nreturn 0;\n}}\n"
 _DOUBLE_LITERAL = re.compile(r"(?<![\w.])(\d+\.\d*(?:e[-+]?\d+)?|\d+e[-+]?\d+)(?![\w.])")
 
 
-def _function(code: str, body: str, *flags: str) -> Function:
-    return Function({"peer.c": code + _ENTRY.format(body=body)}, "peer", flags=flags)
+def _function(code: str, body: str, *flags: str, outputs: int = 1, classifies: bool = False) -> Function:
+    files = {"peer.c": code + _ENTRY.format(body=body, result="int" if classifies else "float")}
+    return Function(files, "peer", flags=flags, output_count=outputs, classifies=classifies)
 
 
-def _m2cgen(estimator: Any, in_float: bool) -> Function:
+def _m2cgen(estimator: Any, in_float: bool, classifies: bool) -> Function:
     inputs = [f"x[{j}]" for j in range(estimator.n_features_in_)]
     is_scaled = hasattr(estimator, "steps")
     if is_scaled:
@@ -38,19 +39,27 @@ def _m2cgen(estimator: Any, in_float: bool) -> Function:
     # m2cgen recurses once for each tree or support vector.
     sys.setrecursionlimit(100_000)
     code = m2cgen.export_to_c(estimator)
-    body = f"double input[] = {{{', '.join(inputs)}}};\n*out = score(input);"
+    count = len(getattr(estimator, "classes_", [0]))
+    call = "*out = score(INPUT);"
+    if count > 1:
+        keep = "if (p[k] > p[*out]) *out = k;" if classifies else "out[k] = p[k];"
+        call = f"double p[{count}]; score(INPUT, p); *out = 0; for (int k = 0; k < {count}; k++) {keep}"
+    body = f"double input[] = {{{', '.join(inputs)}}};\n{call.replace('INPUT', 'input')}"
     if not is_scaled:
         # No copy is needed where a double is a float.
-        body = f"if (sizeof(double) == sizeof(float)) {{ *out = score((double *)x); }} else {{ {body} }}"
+        body = f"if (sizeof(double) == sizeof(float)) {{ {call.replace('INPUT', '(double *)x')} }} else {{ {body} }}"
     if in_float:
         code = re.sub(r"\b(exp|pow)\(", r"\1f(", _DOUBLE_LITERAL.sub(r"\1f", code))
         code, body = code.replace("double", "float"), body.replace("double", "float")
-    return _function(code, body)
+    return _function(code, body, outputs=count, classifies=classifies)
 
 
-def _emlearn_trees(estimator: Any) -> Function:
+def _emlearn_trees(estimator: Any, classifies: bool) -> Function:
     code = emlearn.convert(estimator, method="inline", dtype="float").save(name="model")
-    return _function(code, f"*out = model_predict(x, {estimator.n_features_in_});")
+    inputs, count = estimator.n_features_in_, len(getattr(estimator, "classes_", [0]))
+    if count > 1 and not classifies:
+        return _function(code, f"model_predict_proba(x, {inputs}, out, {count});", outputs=count)
+    return _function(code, f"*out = model_predict(x, {inputs});", classifies=classifies)
 
 
 def _emlearn_network(network: Network) -> Function:
@@ -65,12 +74,12 @@ def _emlearn_network(network: Network) -> Function:
     return _function(code, body, f"-I{Path(emlearn.includedir)}")
 
 
-def peers_of(estimator: Any, in_float: bool) -> dict[str, Function]:
+def peers_of(estimator: Any, in_float: bool, classifies: bool) -> dict[str, Function]:
     """Each peer that takes this model. emlearn computes in float, and m2cgen is changed to if asked."""
-    (term,) = terms_of(estimator)
+    term, *_ = terms_of(estimator)
     if isinstance(term, Network):
         return {"emlearn": _emlearn_network(term)}
-    peers = {"m2cgen": _m2cgen(estimator, in_float)}
+    peers = {"m2cgen": _m2cgen(estimator, in_float, classifies)}
     if type(estimator).__name__ in emlearn.trees.SUPPORTED_ESTIMATORS:
-        peers["emlearn"] = _emlearn_trees(estimator)
+        peers["emlearn"] = _emlearn_trees(estimator, classifies)
     return peers

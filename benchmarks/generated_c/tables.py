@@ -19,8 +19,14 @@ def _table(title: str, headers: list[str], rows: Iterable[list[str]]) -> str:
 
 def _label(name: str) -> str:
     kind, _, detail = CASES[name].table.partition(" ")
-    data = {"coal": "", "diabetes": " (diabetes, 10 inputs)"}.get(kind, f" (synthetic, {detail} inputs)")
-    return CASES[name].title + data
+    data = {
+        "coal": "",
+        "diabetes": " (diabetes, 10 inputs)",
+        "wine": " (wine, 13 inputs, 3 classes)",
+        "thirds": f" (synthetic, {detail} inputs, 3 classes)",
+        "synthetic": f" (synthetic, {detail} inputs)",
+    }
+    return CASES[name].title + data[kind]
 
 
 def _best(peers: Mapping[str, Figures], figure: str) -> tuple[float, str]:
@@ -51,7 +57,8 @@ def _avr_tables(target: str, results: Results) -> list[str]:
         size.append([label, flash_text, f"{small.flash:,}", gain, pace])
         ram = [(item.ram + (item.stack or 0)) for item in (fast, small, *found.peers.values())]
         errors = found.bound, max(fast.error, small.error), min(item.error for item in found.peers.values())
-        exactness.append([label, *(f"{error:.2g}" for error in errors), *map(str, (*ram[:2], min(ram[2:])))])
+        texts = ("" if CASES[name].classifies else f"{error:.2g}" for error in errors)
+        exactness.append([label, *texts, *map(str, (*ram[:2], min(ram[2:])))])
     chip = PROCESSORS[target].title
     return [
         _table(f"{chip}: the speed layout", ["model", "peer, cycles", "cycles", "fewer by", "flash"], speed),
@@ -95,8 +102,15 @@ def markdown(results: Results, targets: Iterable[str]) -> str:
 
 
 def with_tables(page: str, tables: str) -> str:
-    """`page` with `tables` in place of what stands between its two markers."""
-    text, count = _SECTION.subn(lambda _: f"\n{tables}\n", page)
-    if not count:
+    """`page` with the rows of `tables` between its two markers. The rows of other cases and targets stay."""
+    section = _SECTION.search(page)
+    if not section:
         raise ValueError("the page has no <!-- measured --> section")
-    return text
+    known = {"model", "---", *map(_label, CASES)}
+    merged: dict[str, dict[str, str]] = {}
+    for table in (section[0] + tables).split("### ")[1:]:
+        title, *lines = filter(None, table.splitlines())
+        rows = {line.split(" | ")[0].removeprefix("| "): line for line in lines}
+        merged.setdefault(title, {}).update({label: line for label, line in rows.items() if label in known})
+    text = "".join(f"\n### {title}\n\n" + "\n".join(rows.values()) + "\n" for title, rows in merged.items())
+    return f"{page[: section.start()]}{text}\n{page[section.end() :]}"
