@@ -52,9 +52,9 @@ WIDE_KINDS = {
 }
 
 
-def with_other_weights(term, random):
+def with_other_weights(term, random, pure):
     if isinstance(term, Forest):
-        shares = random.choice([0.0, 0.0, 1.0, random.random()], len(term.value))
+        shares = random.choice([0.0, 0.0, 1.0, 1.0 if pure else random.random()], len(term.value))
         return replace(term, value=shares * (term.left < 0))
     name = "output_weights" if isinstance(term, Network) else "weights"
     size = len(getattr(term, name))
@@ -76,7 +76,9 @@ def draw_wide_model(name, seed):
         # Outputs of a regressor may be of any size. What goes through a link or is compared stays near 1.
         free = kind.link == "identity" and not kind.classes
         scale = random.choice([1e-9, 1, 30, 1e7] if free else [0.3, 1] if kind.link == "exp" else [0.3, 1, 4])
-        own = [draw(random, count) for draw in kind.own] + [with_other_weights(t, random) for t in shared]
+        own = [draw(random, count) for draw in kind.own] + [
+            with_other_weights(t, random, seed % 3 == 0) for t in shared
+        ]
         terms += [replace(placed(t, scale, scale * random.normal() / 4), sum=number) for t in own]
 
     only_trees = all(isinstance(term, Forest) and term.slopes is None for term in terms)

@@ -27,7 +27,9 @@ class Walk:
     rows: tuple[Ints, ...]
     accepts_missing: bool
     sums: tuple[int, ...]
-    # For each sum: how far left its leaves move to reach the total's scale, their error, and their real unit.
+    # For each sum: the factor and the shift left that bring its leaves to the total's scale, their error,
+    # and their real unit.
+    factors: tuple[int, ...]
     shifts: tuple[int, ...]
     errors: Floats
     leaf_steps: tuple[float, ...]
@@ -75,7 +77,11 @@ class Walk:
         forest = self.forest
         is_leaf = forest.feature == LEAF
         leaves = forest.value[is_leaf].astype(np.int64)
-        lots = (self.lots, self.rows) if self.rows or self.lots.any() else ()
+        lots = (
+            (self.lots, self.rows, self.factors)
+            if self.rows or self.lots.any() or self.factors != (1,)
+            else ()
+        )
         return "trees", split_numbers(forest), self.missing_left[~is_leaf], leaves, *self.shifts, *lots
 
     def run(self, x: Singles, words: Ints) -> Ints:
@@ -86,7 +92,7 @@ class Walk:
             sums[block] = (
                 values.sum(axis=1) if self.rows else np.add.reduceat(values[..., 0], lot_starts, axis=1)
             )
-        return shifted(sums, np.array(self.shifts))
+        return shifted(sums * self.factors, np.array(self.shifts))
 
 
 def value_bytes(values: Ints) -> int:

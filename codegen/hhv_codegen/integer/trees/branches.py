@@ -22,6 +22,8 @@ from hhv_codegen.model.terms import LEAF
 _LEAVES_IN_FUNCTION = 4000
 _MAX_UNROLLED_THRESHOLDS = 3000
 _GROUP_LIMIT = 0xFFFF
+# Leaves that span no more than this are summed in bytes.
+_MAX_SPAN_FOR_BYTES = 7
 
 
 @dataclass(frozen=True)
@@ -95,9 +97,9 @@ class Branches(Walk):
         first_tests = np.column_stack([self.grid.axis, self.grid.index])[self.forest.roots]
         shared = len(first_tests) - len(np.unique(first_tests, axis=0))
         # Beyond one addition for each leaf and one total.
-        further = 4.5 * max(int(np.count_nonzero(self._differences)) - len(wide), 0) + 60 * (
-            len(self.sums) - 1
-        )
+        further = (1.5 if self.sums_in_bytes else 4.5) * max(
+            int(np.count_nonzero(self._differences)) - len(wide), 0
+        ) + 60 * (len(self.sums) - 1)
         return float(search + (8.6 + 3.5 * wide.mean()) * (len(wide) - shared) + further)
 
     def search(self, axis: int) -> Iterator[str]:
@@ -116,7 +118,10 @@ class Branches(Walk):
         order = np.lexsort((grid.index[forest.roots], grid.axis[forest.roots], self.lots))
         spans, trees = self._spans, node_trees(forest)
         pieces = [order[run] for run in self.runs((leaf_counts(forest)[order], _LEAVES_IN_FUNCTION))]
-        grouped = [[piece[run] for run in runs((spans[piece], _GROUP_LIMIT))] for piece in pieces]
+        grouped = [
+            [piece[run] for run in runs((spans[piece], 0xFF if self.sums_in_bytes else _GROUP_LIMIT))]
+            for piece in pieces
+        ]
         lines = self._lines([forest.roots[group].tolist() for groups in grouped for group in groups])
         functions = []
         for piece, members in zip(pieces, grouped, strict=True):
@@ -132,6 +137,10 @@ class Branches(Walk):
             ranks = [rank for axis, rank in enumerate(self.ranks) if axis in used]
             functions.append(Function(int(self.lots[piece[0]]), ranks, groups))
         return functions
+
+    @cached_property
+    def sums_in_bytes(self) -> bool:
+        return bool(self.rows) and int(self._spans.max()) <= _MAX_SPAN_FOR_BYTES
 
     @cached_property
     def _visits(self) -> Ints:
@@ -180,11 +189,16 @@ class Branches(Walk):
             missing = " or NaN" if self.accepts_missing and missing_left[node] != swapped[node] else ""
             return f"{cast}rank{rank.input} {test} {indexes[node]} /* x[{rank.input}] {test} {threshold}{missing} */"
 
+        def changed(name: str, value: int) -> str:
+            sign = "-" if value < 0 else "+"
+            if self.sums_in_bytes:
+                return f"{name} = (uint_fast8_t)({name} {sign} {abs(value)}u)"
+            return f"{name} {sign}= {abs(value)}u"
+
         def add(leaves: list[int]) -> str:
             amounts = map(sum, zip(*(values[leaf] for leaf in leaves), strict=True))
             statements = [
-                f"{total if wide[leaves[0]] else group} {'-' if value < 0 else '+'}= {abs(value)}u; "
-                f"/* {real(value * step)} */"
+                f"{changed(total if wide[leaves[0]] else group, value)}; /* {real(value * step)} */"
                 for value, (total, group, step) in zip(amounts, columns[lots[leaves[0]]], strict=True)
                 if value
             ]

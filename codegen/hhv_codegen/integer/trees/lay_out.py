@@ -33,7 +33,13 @@ def lay_out(
 ) -> Branches | Nodes | Bits:
     """`rounded` has the leaves of each sum that has trees, and `scales` the scale of every total."""
     forests = [leaves.forest for leaves in rounded.values()]
+    factors = [1] * len(forests)
     if same_trees and len(forests) > 1:
+        # Where each leaf is wholly of one class, this leaves a count of votes.
+        factors = [int(np.gcd.reduce(forest.value.astype(np.int64))) for forest in forests]
+        forests = [
+            replace(item, value=item.value / factor) for item, factor in zip(forests, factors, strict=True)
+        ]
         lots, rows = zip(*_with_rows(forests), strict=True)
     else:
         lots, rows = tuple(with_small_trees(merged(forest)) for forest in forests), ()
@@ -45,9 +51,12 @@ def lay_out(
         "rows": rows,
         "accepts_missing": accepts_missing,
         "sums": tuple(rounded),
+        "factors": tuple(factors),
         "shifts": tuple(int(scales[k]) - leaves.scale for k, leaves in rounded.items()),
         "errors": np.array([leaves.error for leaves in rounded.values()]),
-        "leaf_steps": tuple(2.0**-leaves.scale for leaves in rounded.values()),
+        "leaf_steps": tuple(
+            factor * 2.0**-item.scale for factor, item in zip(factors, rounded.values(), strict=True)
+        ),
     }
     if layout.trees == "branches":
         return Branches(**common, unrolled=layout.unrolled)
