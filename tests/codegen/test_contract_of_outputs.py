@@ -8,11 +8,12 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from hhv_codegen.compiler.choose_layout import compile_model
+from hhv_codegen.compiler.choose_layout import Options, compile_model
 from hhv_codegen.compiler.recipe import twin_for
+from hhv_codegen.importers.join_trees import forest_of
 from hhv_codegen.integer.default_tolerance import with_default_tolerance
 from hhv_codegen.integer.finish.link import POWERS
-from hhv_codegen.model.model import Input
+from hhv_codegen.model.model import Input, Model, Output, Target
 from hhv_codegen.model.status import Status
 from hhv_codegen.model.terms import Linear
 from tests.codegen.contract_checks import (
@@ -23,9 +24,10 @@ from tests.codegen.contract_checks import (
     assert_within_bound,
     errors_of,
     files_of,
+    function_of,
     in_layout,
 )
-from tests.codegen.drawn import draw_rows
+from tests.codegen.drawn import draw_rows, tree
 from tests.codegen.drawn_outputs import WIDE_KINDS, draw_wide_model
 from tests.support.processors import RUNNABLE, Function, run
 
@@ -123,3 +125,38 @@ def test_by_default_the_smallest_output_of_an_exp_link_keeps_its_digits():
     stated = float(re.search(r"M_MAX_RELATIVE_ERROR (\S+)f", compiled.header)[1])
     errors = np.abs(compiled.twin.run(rows).value / np.exp(2 + 12 * rows[:, 0].astype(float)) - 1)
     assert errors.max() <= stated <= 1 / 5000
+
+
+@pytest.mark.parametrize(("layout", "target"), [("size", "atmega2560"), ("dense", "host"), ("mixed", "host")])
+def test_shared_trees_with_more_kinds_of_leaf_than_one_table_holds(layout, target):
+    random = np.random.default_rng(0)
+    trees = forest_of([tree(random, 3, depth, 1.0, 1e6) for depth in (10, 6, 6)], 0.0)
+    sums = range(16)
+    model = Model(
+        target=Target(name="y"),
+        inputs=tuple(Input(name=name, accepted=(-2.0, 2.0)) for name in "abc"),
+        outputs=tuple(Output(name=f"y{k}") for k in sums),
+        tolerance=0.001,
+        terms=tuple(replace(trees, value=random.normal(size=len(trees.value)), sum=k) for k in sums),
+    )
+    compiled = in_layout(model, layout, model.tolerance)
+    assert len(compiled.twin.parts[0].rows) > 1
+    assert_twins_bits(compiled, assert_within_bound(compiled, 1000)[::3], target, "-O0", *STRICT_C)
+
+
+def test_a_plain_prediction_does_not_pay_for_the_interval():
+    model = draw_wide_model("interval", 2)
+    rows = draw_rows(model, 40)
+    with_terms, without = (
+        run(function_of(compile_model(item, "m", Options(optimize="size"))), rows, "atmega2560")
+        for item in (model, replace(model, interval=None))
+    )
+    assert with_terms.flash_bytes < without.flash_bytes + 60
+    assert with_terms.cost.mean() < without.cost.mean() + 100
+
+
+@every_kind
+def test_the_flash_estimate_is_near_the_linkers_figure(kind):
+    for seed, layout in enumerate(LAYOUTS[:2]):
+        compiled = compiled_for(kind, seed, layout)
+        assert compiled.flash_measured and 1 / 1.4 < compiled.estimated_bytes / compiled.flash_bytes < 1.4
