@@ -58,7 +58,7 @@ def fitted(name, seed):
     """The estimator on synthetic rows, and its model."""
     random = np.random.default_rng(seed)
     unit = random.uniform(-1, 1, (120, 3))
-    x = (unit * [30, 0.5, 4] + [70, 0, -9]).astype(np.float32).astype(float)
+    x = (unit * [30, 0.5, 4] + [70, 0, -9]).astype(np.float32)
     sums = unit @ random.normal(size=(3, 3)) + random.normal(0, 0.3, unit.shape)
     targets = {
         "positive": np.exp(2 + 2 * sums[:, 0]),
@@ -69,6 +69,8 @@ def fitted(name, seed):
         "numbers": np.array([-1, 4, 700])[sums.argmax(axis=1)],
     }
     estimator, target = ESTIMATORS[name]
+    # LightGBM compares in float64, so it alone is told that these inputs are float32 and not decimals.
+    x = x if isinstance(estimator, LGBMClassifier | LGBMRegressor) else x.astype(float)
     with warnings.catch_warnings(action="ignore"):
         estimator = clone(estimator).fit(x, targets[target])
     return estimator, import_model(estimator, x)
