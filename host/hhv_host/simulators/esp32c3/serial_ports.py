@@ -77,7 +77,7 @@ class Uart:
         return min(self._coming[0][0] if self._coming else NEVER, self._going[0][0] if self._going else NEVER)
 
     def run_until(self, now: float) -> None:
-        if self.next_event() > now:
+        if not (self._coming or self._going) or self.next_event() > now:
             return
         wiring, runs = self.wiring, self._runs()
         driving = wiring.enable_pin is not None and self._pins.driven(wiring.enable_pin) == 1

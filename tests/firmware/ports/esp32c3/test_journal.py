@@ -13,7 +13,7 @@ from tests.firmware.apps.handheld.rig import COAL_KEYS, START_COAL
 from tests.firmware.apps.modbus.rig import HOLDING, framed, words
 from tests.support.esp32c3 import coal_and_its_answer, image, running
 
-SAMPLE = START_COAL + COAL_KEYS
+FIRST, SECOND = START_COAL + COAL_KEYS, START_COAL + "70#5#1##1#9#6#"
 READ_TIMEOUT = framed(bytes([1, 3]) + words(HOLDING["timeout"], 1))
 SECTOR, SECTORS = 4096, 16
 # Long enough for the spare sector to be erased and marked.
@@ -40,7 +40,7 @@ def test_a_keyed_sample_survives_a_power_cut_at_every_flash_write(tmp_path, begi
     file = tmp_path / "store"
     with running(image("handheld"), f"eeprom {file}", "speed 50") as board:
         panel = Panel(board)
-        panel.press(SAMPLE)
+        panel.press(FIRST)
         board.ask(SETTLE)
         before = without_the_spare(file.read_bytes())
 
@@ -52,23 +52,24 @@ def test_a_keyed_sample_survives_a_power_cut_at_every_flash_write(tmp_path, begi
                 with Device(board.port) as device:
                     device.command("offset biomass 0.1")
             board.ask(SETTLE)
-            panel.press(SAMPLE[:-1])
+            panel.press(SECOND[:-1])
             board.ask("writes")
             if cut:
                 board.ask(f"cut {cut}")
-            panel.press(SAMPLE[-1])
+            panel.press(SECOND[-1])
             board.ask(SETTLE)
             return board.ask("writes").split()
 
         writes = key_the_second(None)
-        assert logged(board) == [answer] * 2
+        both = logged(board)
+        assert both[0] == answer != both[1]
         assert any("erase" in write for write in writes) == begins_a_sector
         kept = []
         for cut in range(1, len(writes) + 1):
             key_the_second(cut)
             assert panel.lines()[0].startswith("Fuel"), "the power did not fail"
             kept.append(len(found := logged(board)))
-            assert found in ([answer], [answer] * 2)
+            assert found in ([answer], both)
             # And the store still takes more.
             with Device(board.port) as device:
                 device.command("offset biomass 0.25")
