@@ -7,6 +7,6 @@ SECTIONS {
     .bss ADDR(.rodata) + SIZEOF(.rodata) + SIZEOF(.data) (NOLOAD) : { bss_start = .; *(.sbss .sbss.* .bss .bss.* COMMON) bss_end = .; }
     /* The ROM's variables begin at 0x3FCDE710. Its stack lies below them, and is free once it has handed over. */
     stack_top = 0x3FCDE700;
-    ASSERT(bss_end <= stack_top - 16K, "region `RAM' overflowed: the image leaves less than 16 KB of stack")
+    ASSERT(bss_end <= stack_top - 16K, "the image will not fit in region `SRAM' beside 16 KB of stack")
     /DISCARD/ : { *(.eh_frame) }
 }

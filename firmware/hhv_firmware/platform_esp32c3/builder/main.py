@@ -13,7 +13,8 @@ env.Replace(
     LINK="$CC",
     PROGNAME="firmware",
     PROGSUFFIX=".elf",
-    CCFLAGS=[*machine, "-std=gnu11", "-O2", "-Wall", "-ffunction-sections", "-fdata-sections"],
+    # A model's size is measured at -Os before its layout is chosen.
+    CCFLAGS=[*machine, "-std=gnu11", "-Os", "-Wall", "-ffunction-sections", "-fdata-sections"],
     LINKFLAGS=[*machine, "-nostartfiles", "-Wl,--gc-sections"],
     LDSCRIPT_PATH=str(Path(env.PioPlatform().get_dir(), "builder", "in_ram.ld")),
     # esptool is GPL, so it is run and never imported.
