@@ -31,6 +31,7 @@
 #define SPI_READ_STATUS BIT(27)
 #define SPI_ERASE_SECTOR BIT(24)
 #define FLASH_BUSY 1u
+#define FLASH_PROTECTED 0x7Cu
 
 typedef struct {
     uint32_t format_and_number;
@@ -113,11 +114,16 @@ static void run_spi(uint32_t command)
     }
 }
 
-static bool flash_is_busy(void)
+static uint32_t flash_status(void)
 {
     SPI1_RD_STATUS = 0;
     run_spi(SPI_READ_STATUS);
-    return SPI1_RD_STATUS & FLASH_BUSY;
+    return SPI1_RD_STATUS;
+}
+
+static bool flash_is_busy(void)
+{
+    return flash_status() & FLASH_BUSY;
 }
 
 static void start_erase(void)
@@ -211,8 +217,10 @@ bool c3_journal_open(void)
     used = SECTOR_BYTES;
     spare = current;
     choose_next_spare();
-    /* Some flash chips leave the factory write-protected. If this fails, so will each commit. */
-    rom_flash_unlock();
+    /* Some flash chips leave the factory write-protected. Unlocking is itself a write, so it is not done idly. */
+    if (flash_status() & FLASH_PROTECTED) {
+        rom_flash_unlock();
+    }
     return !unreadable;
 }
 
