@@ -42,7 +42,7 @@ struct port {
 #define port_write(port, bytes, size) request(SIM_WRITE, (port)->answers, (uint32_t)(bytes), size)
 #define port_close(port) request(SIM_EXIT, 0, 0, 0)
 
-/* Debian's libgcc leaves this to an ESP8266's ROM. */
+/* Debian's libraries leave these to an ESP8266's ROM. */
 uint64_t __muldi3(uint64_t left, uint64_t right)
 {
     uint64_t product = 0;
@@ -51,4 +51,17 @@ uint64_t __muldi3(uint64_t left, uint64_t right)
         product += right & 1 ? left : 0;
     }
     return product;
+}
+
+uint64_t __umulsidi3(uint32_t left, uint32_t right)
+{
+    return __muldi3(left, right);
+}
+
+void *memset(void *start, int value, __SIZE_TYPE__ size)
+{
+    for (volatile char *at = start; size > 0; size--) {
+        *at++ = (char)value;
+    }
+    return start;
 }

@@ -231,4 +231,6 @@ def _number(text: str, lowest: float) -> float:
 def _read_rom(file: Path) -> bytes:
     if not file.is_file() or not 0 < file.stat().st_size <= ROM_BYTES:
         raise ValueError(f"{file} is not a file of the ROM's bytes, of which there are {ROM_BYTES:,}")
-    return file.read_bytes().ljust(ROM_BYTES, b"\0")
+    if (content := file.read_bytes()).startswith(b"\x7fELF"):
+        raise ValueError(f"{file} is an ELF file, and it needs the ROM's plain bytes")
+    return content.ljust(ROM_BYTES, b"\0")
