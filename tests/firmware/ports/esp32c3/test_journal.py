@@ -78,13 +78,11 @@ def test_a_keyed_sample_survives_a_power_cut_at_every_flash_write(tmp_path, begi
     assert kept == sorted(kept) and (kept[0], kept[-1]) == (1, 2 if begins_a_sector else 1)
 
 
-def test_an_erase_loses_no_byte_and_delays_no_reply(tmp_path):
-    (file := tmp_path / "store").write_bytes(bytes(SECTOR * SECTORS))
-    with running(image("modbus"), f"eeprom {file}") as board, serial.Serial(board.ask("bus"), 19200) as bus:
-        while "erase" not in board.ask("writes"):
-            board.ask("wait 20")
-        # The chip's time all but stands still between the steps, however slow the host is.
-        board.ask("speed 0.1")
+def test_an_erase_loses_no_byte_and_delays_no_reply():
+    # Into the erase that follows the first start, where time then all but stands still, however slow the host is.
+    into_the_erase = ("wait 700", "writes", "wait 400", "speed 0.03")
+    with running(image("modbus"), *into_the_erase) as board, serial.Serial(board.ask("bus"), 19200) as bus:
+        assert board.ask("writes").endswith(":erase")
         bus.write(READ_TIMEOUT)
         board.ask("wait 30")
         assert bus.in_waiting == 7

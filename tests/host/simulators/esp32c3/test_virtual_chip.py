@@ -22,7 +22,7 @@ READ = framed(bytes([1, 4]) + words(2, 1))
 
 
 def reply(board, port, request, baud=115200, milliseconds=100):
-    board.ask("wait 300")
+    board.ask("wait 600")  # the first start of a blank store takes an erase
     with serial.Serial(port, baud, timeout=0) as line:
         line.write(request)
         board.ask(f"wait {milliseconds}")
