@@ -4,4 +4,5 @@ from .api.load import load as load
 from .api.predict import predict as predict
 from .api.train import train as train
 from .tables.options import TableOptions as TableOptions
+from .tables.questions import AmbiguousError as AmbiguousError
 from .tables.read_dataset import read_dataset as read_dataset

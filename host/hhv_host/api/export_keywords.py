@@ -27,6 +27,8 @@ class ExportKeywords(TypedDict, total=False):
     sheet: str | None
     decimal: str | None
     encoding: str | None
+    profile: str | Path | None
+    save_profile: str | Path | None
 
 
 @dataclass(frozen=True)
@@ -42,12 +44,20 @@ class ExportSettings:
     sheet: str | None = None
     decimal: str | None = None
     encoding: str | None = None
+    profile: str | Path | None = None
+    save_profile: str | Path | None = None
 
     def options(self) -> Options:
         return Options(optimize=self.optimize, tolerance=self.tolerance, backend=self.backend)
 
     def load(self, model: ModelArgument) -> Model:
-        table = TableOptions(sheet=self.sheet, decimal=self.decimal, encoding=self.encoding)
+        table = TableOptions(
+            sheet=self.sheet,
+            decimal=self.decimal,
+            encoding=self.encoding,
+            profile=self.profile,
+            save_profile=self.save_profile,
+        )
         return load(
             model,
             data=self.data,

@@ -197,9 +197,9 @@ def test_the_usgs_export_as_it_comes():
 
 def test_a_proximate_analysis_on_another_basis_is_still_summed():
     table = coals(20)
-    table["VM"][3] += 10
-    mixed = dried(table) | {name: table[name] for name in ("VM", "FC", "ash")}
-    dataset = read_dataset(without(mixed, "O"), TableOptions(basis="dry"))
+    mixed = dried(table) | {name: 100 * table[name] / (table["VM"] + table["FC"]) for name in ("VM", "FC")}
+    mixed["VM"][3] += 10
+    dataset = read_dataset(mixed, TableOptions(basis="dry"))
     assert "VM" not in dataset.inputs
     assert reasons(dataset, False) == {5: "the proximate analysis, as written, sums to 110.0"}
 

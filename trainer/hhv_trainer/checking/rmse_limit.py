@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from hhv_codegen.errors import InputError
 from hhv_trainer.chemistry.units import ENERGY_UNITS
-from hhv_trainer.tables.cells.parse_header import unit_named
+from hhv_trainer.tables.cells.header_words import unit_named
 from hhv_trainer.text.shown_unit import ShownUnit
 
 

@@ -1,4 +1,4 @@
-"""The quantities that a table may hold, and the names that labs give them."""
+"""The quantities that a table may hold. vocabulary.toml has the names that labs give them."""
 
 import math
 from dataclasses import dataclass
@@ -13,80 +13,37 @@ class Quantity:
     title: str
     unit: str
     possible: Range
-    # Lower case, comma-separated. A name after a semicolon counts only where no column has a better one.
-    aliases: str
     # Whether the value changes with the basis, in proportion to the dry matter.
     scales: bool = False
 
 
-def _share(name: str, title: str, aliases: str, maximum: float = 100.0, scales: bool = True) -> Quantity:
-    return Quantity(name, title, "wt%", (0.0, maximum), aliases, scales)
+def _share(name: str, title: str, maximum: float = 100.0, scales: bool = True) -> Quantity:
+    return Quantity(name, title, "wt%", (0.0, maximum), scales)
 
 
 QUANTITIES = {
     quantity.name: quantity
     for quantity in (
-        _share("C", "carbon", "c, carbon, kohlenstoff, carbone, carbono; total carbon, c total, tc"),
+        _share("C", "carbon"),
         # No fuel holds more hydrogen than methane does.
-        _share("H", "hydrogen", "h, hydrogen, wasserstoff, hydrogene, hidrogeno; total hydrogen, h2", 25.2),
-        _share("N", "nitrogen", "n, nitrogen, stickstoff, azote, nitrogeno; total nitrogen, n total, n2"),
-        _share("O", "oxygen", "o, oxygen, sauerstoff, oxygene, oxigeno; o2, o calc, oxygen calculated"),
-        _share(
-            "S",
-            "sulfur",
-            "s, sulfur, sulphur, total sulfur, total sulphur, sulfur total, sulphur total, s total, total s, "
-            "tot s, tot sulfur, tot sulphur, schwefel, soufre, azufre; ts, st",
-        ),
-        _share("ash", "ash", "ash, standard ash, ash yield, asche, aschegehalt, cendres, cenizas; a, ac"),
-        _share(
-            "moisture",
-            "moisture",
-            "moisture, moist, water, wassergehalt, feuchte, humidite, humedad; m, mc, h2o",
-            scales=False,
-        ),
-        _share(
-            "VM",
-            "volatile matter",
-            "vm, volatile matter, volatiles, volatile, vol matter, fluchtige bestandteile, "
-            "matieres volatiles; v, vol",
-        ),
-        _share("FC", "fixed carbon", "fc, fixed carbon, fixed c, c fix, carbone fixe, carbono fijo"),
-        _share("air_dry_loss", "air-dry loss", "adl, air dry loss, air drying loss", scales=False),
-        Quantity(
-            "HHV",
-            "higher heating value",
-            "MJ/kg",
-            (0.0, 56.0),
-            "hhv, gcv, higher heating, high heating, gross heating, gross calorific, gross cv, "
-            "calorific gross, higher calorific, gross heat of combustion, gross energy, qgr, qgr v, "
-            "cv gross, heating gross, brennwert, pcs; cv, calorific, heating, heat of combustion, "
-            "specific energy, energy",
-            scales=True,
-        ),
-        Quantity("pressure", "pressure", "MPa", (0.0, 200.0), "pressure, equilibrium pressure; p"),
-        Quantity("temperature", "temperature", "°C", (-273.15, 2000.0), "temperature, temp; t"),
-        _share(
-            "equilibrium_moisture",
-            "equilibrium moisture",
-            "equilibrium moisture, eq moisture; em",
-            scales=False,
-        ),
-        Quantity("vitrinite", "vitrinite", "%", (0.0, 100.0), "vitrinite, vitrinite mmf"),
-        Quantity(
-            "reflectance",
-            "vitrinite reflectance",
-            "%",
-            (0.0, 20.0),
-            "reflectance, vitrinite reflectance; ro, ro max",
-        ),
-        Quantity(
-            "adsorption",
-            "adsorbed methane",
-            "m3/t",
-            (0.0, 500.0),
-            "adsorption, adsorbed, adsorption amount, adsorbed amount, adsorbed methane, "
-            "methane adsorption; uptake",
-        ),
+        _share("H", "hydrogen", 25.2),
+        _share("N", "nitrogen"),
+        _share("O", "oxygen"),
+        _share("S", "sulfur"),
+        _share("Cl", "chlorine"),
+        _share("ash", "ash"),
+        _share("moisture", "moisture", scales=False),
+        _share("dry_matter", "dry matter", scales=False),
+        _share("VM", "volatile matter"),
+        _share("FC", "fixed carbon"),
+        _share("air_dry_loss", "air-dry loss", scales=False),
+        Quantity("HHV", "higher heating value", "MJ/kg", (0.0, 56.0), scales=True),
+        Quantity("pressure", "pressure", "MPa", (0.0, 200.0)),
+        Quantity("temperature", "temperature", "°C", (-273.15, 2000.0)),
+        _share("equilibrium_moisture", "equilibrium moisture", scales=False),
+        Quantity("vitrinite", "vitrinite", "%", (0.0, 100.0)),
+        Quantity("reflectance", "vitrinite reflectance", "%", (0.0, 20.0)),
+        Quantity("adsorption", "adsorbed methane", "m3/t", (0.0, 500.0)),
     )
 }
 

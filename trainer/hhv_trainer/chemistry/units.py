@@ -30,7 +30,14 @@ UNITS = {
             "|".join([_per("mj", "kg"), _per("gj", "t(?:onne)?"), _per("kj", "g"), "mj"]),
         ),
         Unit("kJ/kg", "MJ/kg", 1e-3, "|".join([_per("k ?j", "kg"), _per("j", "g")])),
-        Unit("kcal/kg", "MJ/kg", 4.1868e-3, "|".join([_per("k ?cal", "kg"), _per("cal", "g"), "kcal"])),
+        Unit(
+            "kcal/kg",
+            "MJ/kg",
+            4.1868e-3,
+            "|".join(
+                [_per("k ?[ck]al", "kg"), _per("[ck]al", "gr?"), "kcal", "[大千] 卡(?: / (?:kg|千 克))?"]
+            ),
+        ),
         Unit("Btu/lb", "MJ/kg", 2.326e-3, _per("btu", "lbm?") + "|btu"),
         Unit("kWh/kg", "MJ/kg", 3.6, "|".join([_per("kwh", "kg"), _per("mwh", "t")])),
         Unit("mg/kg", "wt%", 1e-4, _per("mg", "kg") + "|ppm"),
@@ -40,7 +47,7 @@ UNITS = {
             "wt%",
             "wt%",
             1.0,
-            r"(?:(?:wt|w|ma|mass|weight)[. -]*)?(?:%|per ?cent|pct)(?: ?\(?(?:w/w|m/m))?|wt",
+            r"(?:(?:wt|w|ma|mass|weight|gew)[. -]*)?(?:%|per ?cent|pct)(?: ?\(?(?:w/w|m/m|p/p|b/b))?|wt",
         ),
         Unit("MPa", "MPa", 1.0, "mpa"),
         Unit("kPa", "MPa", 1e-3, "kpa"),

@@ -20,10 +20,11 @@ from hhv_trainer.tables.analysis.variables import (
     with_basis_in_name,
 )
 from hhv_trainer.tables.cells.parse_header import mentions
-from hhv_trainer.tables.cells.parse_numbers import AmbiguousError, numeric_columns
+from hhv_trainer.tables.cells.parse_numbers import numeric_columns
 from hhv_trainer.tables.cells.sheet import Sheet
 from hhv_trainer.tables.checks.column_faults import derives_from, rescales
 from hhv_trainer.tables.labels import LabelledColumns
+from hhv_trainer.tables.questions import AmbiguousError
 from hhv_trainer.tables.rows.descriptions import sample_column
 from hhv_trainer.tables.rows.groups import NO_GROUP
 

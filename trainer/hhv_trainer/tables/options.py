@@ -33,6 +33,8 @@ class TableKeywords(TypedDict, total=False):
     fractions: bool
     decimal: str | None
     encoding: str | None
+    profile: str | Path | None
+    save_profile: str | Path | None
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,9 @@ class TableOptions:
     fractions: bool = False
     decimal: str | None = None
     encoding: str | None = None
+    # A TOML file that gives those of the above that are not given here, and one to keep them all in.
+    profile: str | Path | None = None
+    save_profile: str | Path | None = None
 
     def __post_init__(self) -> None:
         require_choice("basis", self.basis, BASES)

@@ -20,10 +20,11 @@ from hhv_trainer.tables.analysis.variables import (
     plain_variable,
     quantity_variable,
 )
-from hhv_trainer.tables.cells.parse_numbers import AmbiguousError, numeric_columns
+from hhv_trainer.tables.cells.parse_numbers import numeric_columns
 from hhv_trainer.tables.checks.check_rows import CheckedRows
 from hhv_trainer.tables.choose_built_in import choose_built_in
 from hhv_trainer.tables.options import NO_OPTIONS, TableData, TableOptions
+from hhv_trainer.tables.questions import AmbiguousError
 from hhv_trainer.tables.result_columns import ResultBasis, one_basis, result_basis
 from hhv_trainer.tables.rows.descriptions import sample_column
 from hhv_trainer.tables.stages import read_table
@@ -35,6 +36,10 @@ LabValues = Literal["needed", "if present", "ignored"]
 class ModelColumns(Selection):
     model: Model = field()
     result_basis: ResultBasis
+
+    @property
+    def result_bases(self) -> tuple[str, ...]:
+        return tuple(self.result_basis.rows)
 
 
 @dataclass(frozen=True, eq=False)

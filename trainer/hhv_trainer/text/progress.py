@@ -3,11 +3,16 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 Listener = Callable[[str, int, int], None]
 
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 _reader: ContextVar[Callable[[str], None] | None] = ContextVar("reader", default=None)
+_bar: ContextVar["Progress | None"] = ContextVar("bar", default=None)
 
 
 def tell(message: str) -> None:
@@ -51,4 +56,19 @@ def progress_bar() -> Iterator[None]:
         with listening(
             lambda stage, done, total: bar.update(task, description=stage, completed=done, total=total)
         ):
-            yield
+            token = _bar.set(bar)
+            try:
+                yield
+            finally:
+                _bar.reset(token)
+
+
+@contextmanager
+def paused() -> Iterator[None]:
+    """Take the bar away, which would draw over a question."""
+    bar = _bar.get()
+    if bar:
+        bar.stop()
+    yield
+    if bar:
+        bar.start()

@@ -15,6 +15,8 @@ import click
 import msgspec
 
 from hhv_codegen.errors import HhvError, InputError
+from hhv_host.cli.shared.table_questions import terminal_asker, with_commands
+from hhv_trainer.tables.questions import AmbiguousError, asking
 from hhv_trainer.text.progress import telling
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -58,11 +60,14 @@ def _tidy_when_killed() -> Iterator[None]:
 
 
 def _fail(error: HhvError, as_json: bool) -> NoReturn:
+    facts: dict[str, Any] = {"error": str(error)}
+    if isinstance(error, AmbiguousError) and error.choices:
+        facts = with_commands(error)
     with suppress(OSError):
-        say(f"Error: {error}")
+        say(f"Error: {facts['error']}")
     try:
         if as_json:
-            print_json({"error": str(error)})
+            print_json(facts)
         sys.stdout.flush()
     except OSError:
         # Python flushes once more as it exits, and would complain again.
@@ -80,7 +85,7 @@ def command(body: Callable[..., Outcome | None]) -> click.Command:
     @functools.wraps(body)
     def run(as_json: bool, **arguments: Any) -> None:
         try:
-            with _tidy_when_killed(), telling(say):
+            with _tidy_when_killed(), telling(say), asking(terminal_asker(as_json)):
                 outcome = body(as_json=as_json, **arguments) if streams else body(**arguments)
             if outcome and as_json:
                 print_json(outcome.data)

@@ -21,7 +21,11 @@ file_options = option_group(
         type=click.Choice(list(DECIMAL_MARKS)),
         help="The decimal mark, where 1,234 could be either.",
     ),
-    click.option("--encoding", metavar="NAME", help="For text that is not UTF-8, UTF-16 or Windows-1252."),
+    click.option(
+        "--encoding", metavar="NAME", help="For text that is not UTF-8, UTF-16, Windows-1252 or GB2312."
+    ),
+    click.option("--profile", type=FILE, help="Take the table's options from this file."),
+    click.option("--save-profile", type=FILE, help="Keep the table's options and your answers in this file."),
 )
 
 # The fields of `TableOptions`: what the numbers mean, and then the above.

@@ -161,8 +161,8 @@ def test_a_basis_for_each_section(tmp_path):
 @pytest.mark.parametrize(
     ("model_basis", "table", "basis", "message"),
     [
-        ("ar", TABLE, None, r"'C' does not state its basis. Give --basis.*sum to 100 as ar or ad"),
-        ("dry", TABLE, "dry", "does not sum to 100 as dry, but does as ar or ad"),
+        ("ar", without(TABLE, "O"), None, r"'C' does not state its basis.*Give --basis"),
+        ("dry", TABLE, "dry", "does not sum to 100 as dry, but does as ar"),
         ("daf", dried(TABLE), "daf", "does not sum to 100 as daf"),
         ("ar", TABLE, "ad", "no column for the total moisture"),
         ("ar", without(dried(TABLE), "moisture"), "dry", "total moisture.*built-in coal-daf"),

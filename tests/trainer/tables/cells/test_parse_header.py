@@ -66,7 +66,7 @@ def test_names_as_labs_write_them(header, quantity, basis, unit):
             "VM Dry MMF",
             "V (ppm)",
         ),
-        *("C mol%", "Cd", "SD", "Mass", "Dry matter", "No.", "N°", "°C", "C (ar, db)", ""),
+        *("C mol%", "Cd", "SD", "Mass", "Dry weight", "No.", "N°", "°C", "C (ar, db)", ""),
     ],
 )
 def test_lookalikes_are_not_read(header):

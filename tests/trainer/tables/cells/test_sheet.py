@@ -160,8 +160,7 @@ def test_cells_formatted_as_percentages(tmp_path):
     path = workbook(
         tmp_path, Data=[HEADER, *([*(cell / 100 for cell in row[:-1]), row[-1]] for row in NUMERIC[1:])]
     )
-    with pytest.raises(InputError, match=r"row 2, column 'C'.*--fractions"):
-        read_dataset(path, AR)
+    assert_reads_right(path, AR)
     assert_reads_right(path, TableOptions(basis="ar", fractions=True))
 
 
@@ -202,11 +201,11 @@ def test_text_saved_as_xls(tmp_path):
         (text([[*HEADER[1:], "moisture"], *ROWS]), "stands over its own column"),
         (text(list(zip(*GRID, strict=True))), "Transpose"),
         (text([*GRID, HEADER[::-1], *(row[::-1] for row in ROWS)]), "row 14: another table starts here"),
-        (text(heat_as("GCV", lambda hhv: round(hhv / 4.1868e-3))), r"row 2, column 'GCV'.*--unit"),
-        (text(heat_as("GCV kcal/kg", lambda hhv: hhv)), "is no heating value in kcal/kg"),
+        (text(heat_as("GCV", lambda hhv: round(hhv * 100))), r"column 'GCV' does not state its unit"),
+        (text(heat_as("GCV kcal/kg", lambda hhv: hhv)), "in kcal/kg. No fuel has such"),
         (
             text(heat_as("GCV kJ/kg", lambda hhv: round(hhv / 2.326e-3))),
-            "0.43 times what the composition gives",
+            "If 'GCV kJ/kg' is in Btu/lb",
         ),
         (text(heat_as("NCV", lambda hhv: hhv)), "no column for higher heating value.*--column"),
         (text(TABLE | {"Carbon": TABLE["C"] + 2}), "'C' and 'Carbon' both read as C, and differ in row 2"),

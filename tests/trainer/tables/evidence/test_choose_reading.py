@@ -26,13 +26,15 @@ def test_the_reading_holds_each_choice_with_its_reason(tmp_path):
     assert water.trace.notes[-1].startswith("Mass closure shows that H and O as received include")
     assert {reading.columns.sheet.headers[index] for index in water.trace.columns} == {
         *"CHNOS",
+        "VM",
+        "FC",
         "ash",
         "moisture",
     }
 
 
 def test_a_doubt_stops_only_the_work_that_needs_the_column():
-    table = TABLE | {"HHV": TABLE["HHV"] * 1000}
+    table = TABLE | {"HHV": TABLE["HHV"] * 100}
     assert isinstance(reading_of(table, basis="ar").reported["HHV"], Doubt)
     assert predict(boie_model("ar"), table, basis="ar").value == pytest.approx(boie(TABLE), abs=1e-4)
     with pytest.raises(InputError, match="--unit"):

@@ -12,9 +12,9 @@ from hhv_trainer.chemistry.closure import rest_of_analysis
 from hhv_trainer.chemistry.quantities import COMPOSITION, QUANTITIES
 from hhv_trainer.tables.analysis.reading import TableReading, settled
 from hhv_trainer.tables.analysis.trace import NO_TRACE, Trace, Traced, joined, noted
-from hhv_trainer.tables.cells.parse_numbers import AmbiguousError
 from hhv_trainer.tables.cells.sheet import Sheet
 from hhv_trainer.tables.labels import LabelledColumns
+from hhv_trainer.tables.questions import AmbiguousError
 
 _MOISTURES = {"ar": "the total moisture", "ad": "the moisture of the air-dried sample"}
 # Each conversion loses a little to rounding, and dry is one step from every other basis.
@@ -145,6 +145,8 @@ class Analyses:
             lacking = [part for part in rest if not self.columns.has(part)]
             if not lacking:
                 parts = [self.get(part, basis) for part in rest]
+                if name == "O" and (chlorine := self.find("Cl", basis)):
+                    parts.append(Traced(np.nan_to_num(chlorine.value), chlorine.trace))
                 difference = 100 - np.sum([part.value for part in parts], axis=0)
                 note = noted(f"There is no column for {title}, so it is taken by difference.")
                 return Traced(np.asarray(difference.round(10)), joined(part.trace for part in parts) | note)

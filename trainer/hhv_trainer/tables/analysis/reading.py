@@ -7,8 +7,8 @@ from typing import ParamSpec, TypeVar
 from hhv_codegen.arrays import Bools, Floats
 from hhv_trainer.chemistry.bases import BASES
 from hhv_trainer.tables.analysis.trace import Trace, Traced
-from hhv_trainer.tables.cells.parse_numbers import AmbiguousError
 from hhv_trainer.tables.labels import LabelledColumns
+from hhv_trainer.tables.questions import AmbiguousError, Choice
 
 Answer = TypeVar("Answer")
 Arguments = ParamSpec("Arguments")
@@ -24,6 +24,8 @@ class Doubt:
     """What the evidence left open. It stops only the work that needs the answer."""
 
     message: str
+    choices: tuple[Choice, ...] = ()
+    is_contradiction: bool = False
 
 
 def or_doubt(
@@ -32,12 +34,12 @@ def or_doubt(
     try:
         return decide(*args, **keywords)
     except AmbiguousError as error:
-        return Doubt(str(error))
+        return Doubt(error.problem, error.choices, error.is_contradiction)
 
 
 def settled(answer: Answer | Doubt) -> Answer:
     if isinstance(answer, Doubt):
-        raise AmbiguousError(answer.message)
+        raise AmbiguousError(answer.message, answer.choices, answer.is_contradiction)
     return answer
 
 
@@ -81,6 +83,10 @@ class TableReading:
             if column.below_limit:
                 halved.append(f"{column.below_limit} in {header!r}")
         sentences = [f"Read {', '.join(columns)} ({how})." for how, columns in groups.items()]
+        others = sorted(trace.consulted - {index for index, _ in trace.read})
+        if others and groups:
+            headers = ", ".join(repr(self.columns.sheet.headers[index]) for index in others)
+            sentences.append(f"These columns had a part too, as in a sum or a basis: {headers}.")
         if halved:
             sentences.append(f"Values below a detection limit count as half of it: {', '.join(halved)}.")
         return [*sentences, *trace.notes]

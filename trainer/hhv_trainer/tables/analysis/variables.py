@@ -14,8 +14,9 @@ from hhv_trainer.chemistry.quantities import QUANTITIES
 from hhv_trainer.tables.analysis.on_any_basis import Analyses, MissingColumnError
 from hhv_trainer.tables.analysis.reading import settled
 from hhv_trainer.tables.analysis.trace import NO_TRACE, Trace, Traced, consulting, joined, noted
-from hhv_trainer.tables.cells.parse_header import fits, mentions, parse_header
-from hhv_trainer.tables.cells.parse_numbers import AmbiguousError, parse_column
+from hhv_trainer.tables.cells.parse_header import WITH_EXTRA_WORDS, fits, mentions, parse_header
+from hhv_trainer.tables.cells.parse_numbers import parse_column
+from hhv_trainer.tables.questions import AmbiguousError
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +56,11 @@ class Selection:
     @property
     def variables(self) -> tuple[Variable, ...]:
         return (*self.inputs, self.measured) if self.measured else self.inputs
+
+    @property
+    def result_bases(self) -> tuple[str, ...]:
+        """The bases that answers are given on, where a model answers."""
+        return ()
 
     @cached_property
     def x(self) -> Floats:
@@ -98,8 +104,15 @@ def plain_variable(analyses: Analyses, name: str, index: int | None = None) -> V
 def plain_column(analyses: Analyses, name: str) -> int | None:
     """The column of that name, or else the only one that holds the quantity so called."""
     index = analyses.sheet.find(name)
-    alike = analyses.columns.holding(parse_header(name).quantity or "")
-    return alike[0] if index is None and len(alike) == 1 else index
+    wanted = parse_header(name)
+    alike = analyses.columns.holding(wanted.quantity or "")
+    if index is not None or len(alike) != 1:
+        return index
+    # "Moisture at mine" is not "Moisture at plant", nor is the dry matter.
+    found = analyses.columns.labels[alike[0]]
+    return (
+        None if found.is_dry_matter or WITH_EXTRA_WORDS in (wanted.precedence, found.precedence) else alike[0]
+    )
 
 
 def _bases_of(analyses: Analyses, index: int) -> Traced[list[str]]:
@@ -118,7 +131,7 @@ def _bases_of(analyses: Analyses, index: int) -> Traced[list[str]]:
 def with_basis_in_name(analyses: Analyses, item: Variable) -> Variable:
     """Nothing converts a plain variable, so its name must keep the basis that its numbers are on."""
     label = parse_header(item.name)
-    if item.is_quantity or not label.quantity or label.basis:
+    if item.is_quantity or not label.quantity or label.basis or label.precedence == WITH_EXTRA_WORDS:
         return item
     bases = _bases_of(analyses, item.columns[0])
     if len(bases.value) != 1:

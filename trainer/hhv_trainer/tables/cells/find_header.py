@@ -5,14 +5,15 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from hhv_trainer.chemistry.quantities import PROXIMATE, QUANTITIES, ULTIMATE
-from hhv_trainer.tables.cells.parse_header import (
-    BASIS_PHRASE,
-    fits,
+from hhv_trainer.tables.cells.header_words import (
+    ANALYSIS_WORDS,
+    basis_phrases,
     is_qualifier,
     key,
-    mentions,
-    parse_header,
+    normalised,
+    word_list,
 )
+from hhv_trainer.tables.cells.parse_header import fits, mentions, parse_header
 
 SEARCHED_ROWS = 100
 SURELY_A_HEADER = 3
@@ -21,10 +22,8 @@ Rows = Sequence[Sequence[str]]
 
 _NUMBER = re.compile(r"[<>]?\s*[-+−]?[.,]?\d[\d.,\s]*(?:[eE][-+]?\d+)?\s*(?:%|\w+/\w+)?")
 # A heading that names an analysis covers only that analysis, however many empty cells follow it.
-_HEADINGS = {
-    "ultimate|elemental": (*ULTIMATE, "ash"),
-    "proximate|industrial": (*PROXIMATE, "ash", "moisture"),
-}
+ANALYSIS_PARTS = {"ultimate": (*ULTIMATE, "Cl", "ash"), "proximate": (*PROXIMATE, "ash", "moisture")}
+_NET = word_list("net")
 
 
 @dataclass(frozen=True)
@@ -63,15 +62,19 @@ def _qualifies(row: Sequence[str]) -> bool:
     return any(row[1:]) and _only_text(row) and 2 * sum(map(is_qualifier, cells)) > len(cells)
 
 
+def analyses_named(text: str) -> list[str]:
+    return [name for name, words in ANALYSIS_WORDS.items() if words.search(normalised(text))]
+
+
 def _under_heading(header: str, heading: str) -> str:
     """The header, with the basis and unit of the heading over it where it has none of its own."""
     label, stated = parse_header(header), mentions(heading)
     if not label.quantity:
         return header
-    for pattern, covered in _HEADINGS.items():
-        if re.search(pattern, heading, re.IGNORECASE) and label.quantity not in covered:
-            return header
-    if label.quantity == "HHV" and re.search(r"\b(net|lower)\b", heading, re.IGNORECASE):
+    named = analyses_named(heading)
+    if named and not any(label.quantity in ANALYSIS_PARTS[name] for name in named):
+        return header
+    if label.quantity == "HHV" and _NET.search(normalised(heading)):
         return f"{heading} {header}"
     if not _describes_columns(heading):
         return header
@@ -110,7 +113,7 @@ def _is_heading(row: Sequence[str], names: Sequence[str]) -> bool:
 
 
 def _describes_columns(cell: str) -> bool:
-    named = re.search("|".join(_HEADINGS), cell, re.IGNORECASE) or BASIS_PHRASE.search(cell)
+    named = analyses_named(cell) or basis_phrases(cell)
     return bool(named or is_qualifier(cell) or parse_header(cell).quantity)
 
 

@@ -29,7 +29,7 @@ def read_cells(path: Path, options: TableOptions, wanted: Collection[str]) -> Ra
     if options.sheet:
         raise InputError(f"{path.name} is a text file, so it has no sheet {options.sheet!r}.")
     check_size(path.name, rows=content.count(b"\n") - 1)
-    encodings = [options.encoding] if options.encoding else ["utf_8", "utf_16", "cp1252"]
+    encodings = [options.encoding] if options.encoding else ["utf_8", "utf_16", "cp1252", "gb2312"]
     decoded = charset_normalizer.from_bytes(content, cp_isolation=encodings, threshold=10).best()
     if decoded is None:
         raise InputError(

@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 
 from hhv_codegen.arrays import FLOAT32_MAX, Bools, Floats
-from hhv_codegen.errors import InputError
 from hhv_codegen.model.model import Range
-from hhv_trainer.tables.cells.parse_header import unit_named
+from hhv_trainer.tables.cells.header_words import unit_named
 from hhv_trainer.tables.cells.sheet import Sheet
+from hhv_trainer.tables.questions import AmbiguousError, Choice
 
 _CELL = (
     r"^'?(?<below><=?|≤)?\s*(?<digits>[-+−]?[.,]?\d(?:[\d.,]|[\s'\u2019]\d{3})*)(?<exponent>[eE][-+]?\d+)?"
@@ -20,10 +20,6 @@ _COMMAS_GROUP = r"^[-+]?\d{1,3}(?:,\d{2,3})*,\d{3}\.\d*$|^[-+]?\d{1,3}(?:,\d{3})
 _POINTS_GROUP = r"^[-+]?\d{1,3}(?:\.\d{3})+,\d*$|^[-+]?\d{1,3}(?:\.\d{3}){2,}$"
 # As East Asian keyboards type them.
 _FULL_WIDTH = {chr(ord(plain) + 0xFEE0): plain for plain in "0123456789.,<"}
-
-
-class AmbiguousError(InputError):
-    """The table could mean two things, and an option settles which."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,14 +34,18 @@ class Numbers:
 def parse_column(sheet: Sheet, index: int, plausible: Range | None = None) -> Numbers:
     """`plausible` tells 1,234 from 1.234 where only one of them could be this column's value."""
     cells = sheet.columns[index]
-    plain = cells.cast(pl.Float64, strict=False)
+    plain = cells
+    if cells.dtype == pl.String and sheet.decimal == ",":
+        # A point may then group thousands, so such cells take the slow way.
+        plain = cells.str.replace_many([",", "."], [".", "?"])
+    plain = plain.cast(pl.Float64, strict=False)
     values = plain.to_numpy(writable=True)
     if cells.dtype != pl.String:
         odd = np.zeros(len(cells), bool)
-    elif sheet.decimal == ",":
-        odd = cells.is_not_null().to_numpy()
     else:
-        odd = (plain.is_null() & (cells.str.len_bytes() > 0)).fill_null(False).to_numpy()
+        odd = np.isnan(values)
+        if odd.any():
+            odd &= (cells.str.len_bytes() > 0).fill_null(False).to_numpy()
     units: dict[str, Bools] = {}
     halved = np.zeros(len(values), bool)
     if odd.any():
@@ -105,7 +105,8 @@ def _parse_cells(
         row = sheet.row_numbers[(sheet.columns[index] == text).arg_true()[0]]
         raise AmbiguousError(
             f"{sheet.source}, row {row}, column {sheet.headers[index]!r}: the comma in {text!r} could mark "
-            "decimals or thousands. Give --decimal comma or --decimal point."
+            "decimals or thousands. Give --decimal comma or --decimal point.",
+            [Choice(f"the decimal mark is a {mark}", {"decimal": mark}) for mark in ("comma", "point")],
         )
     values[thousands] = np.round(values[thousands] * 1000)
     return values, units, parts["below"].is_not_null().to_numpy()

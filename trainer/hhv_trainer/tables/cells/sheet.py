@@ -1,7 +1,7 @@
 """A table's cells, as the user wrote them."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -63,6 +63,18 @@ class Sheet:
         marks = [mark for mark, pattern in patterns.items() if cells.str.contains(pattern).any()]
         return marks[0] if len(marks) == 1 else None
 
+    def only(self, rows: Ints) -> "Sheet":
+        """The same table with just these rows, which are in order."""
+        if len(rows) == len(self):
+            return self
+        return replace(
+            self,
+            columns=tuple(column.gather(rows) for column in self.columns),
+            row_numbers=self.row_numbers[rows],
+            overlong=self.overlong[rows],
+            hidden=self.hidden[rows],
+        )
+
     def find(self, name: str) -> int | None:
         """The column of exactly that name, or else of that name but for case and punctuation."""
         for spell in (str.strip, key):
@@ -94,6 +106,8 @@ class Sheet:
 
     def has_numbers(self, index: int) -> bool:
         column = self.columns[index]
+        if len(column) and any(map(str.isdigit, str(column[0]))):
+            return True
         return any(cells.cast(pl.String).str.contains(r"\d").any() for cells in (column.head(100), column))
 
     def cell(self, index: int, row: int) -> str:

@@ -11,6 +11,7 @@ from hhv_trainer.tables.cells.cell_formats import Cell, CellFormats, read_format
 from hhv_trainer.tables.cells.find_header import SEARCHED_ROWS, Rows, find_header
 from hhv_trainer.tables.cells.raw_cells import RawCells, frame_of, require_header
 from hhv_trainer.tables.cells.size_limits import check_size
+from hhv_trainer.tables.questions import AmbiguousError, Choice
 
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:e[-+]\d+)?")
 
@@ -49,8 +50,9 @@ def read_workbook(source: str, content: bytes, sheet: str | None, wanted: Collec
     }
     candidates = [name for name in tables if tables[name].recognised > 1] or list(tables) or names[:1]
     if len(candidates) != 1:
-        raise InputError(
-            f"{source} has tables on the sheets {', '.join(map(repr, candidates))}. Choose one with --sheet."
+        raise AmbiguousError(
+            f"{source} has tables on the sheets {', '.join(map(repr, candidates))}. Choose one with --sheet.",
+            [Choice(f"the sheet is {name!r}", {"sheet": name}) for name in candidates],
         )
     name = candidates[0]
     if len(book.sheet_names) > 1:

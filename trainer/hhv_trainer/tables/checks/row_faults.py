@@ -16,7 +16,6 @@ from hhv_trainer.tables.analysis.on_any_basis import Analyses
 from hhv_trainer.tables.analysis.reading import ColumnValues, settled
 from hhv_trainer.tables.analysis.trace import Traced, joined, noted
 from hhv_trainer.tables.analysis.variables import Selection, Variable
-from hhv_trainer.tables.cells.parse_numbers import AmbiguousError
 from hhv_trainer.tables.checks.faults import Fault
 from hhv_trainer.text.shown_unit import ShownUnit
 
@@ -89,6 +88,8 @@ def closure_faults(
     for title, parts in closure.analyses(basis).items():
         used = bool({*parts} & {*inputs} - {"ash", "moisture"})
         if (used or list_unused) and (columns := analyses.composition(basis, parts)).value:
+            if "O" in columns.value and (chlorine := analyses.find("Cl", basis)):
+                columns = _with_chlorine(columns, chlorine)
             yield from _closure_faults(f"the {title}, {BASES[basis]},", columns, len(parts), used)
     written = analyses.reading.proximate_as_written
     if list_unused and written and analyses.find("VM", basis) is None:
@@ -102,6 +103,13 @@ def closure_faults(
         # The model will hold the inputs to these limits, whatever the other columns say.
         summed = tuple(name for name, weight in zip(inputs, constraint.weights, strict=True) if weight)
         yield next(_closure_faults(" + ".join(summed), analyses.composition(basis, summed), 0, True))
+
+
+def _with_chlorine(columns: Traced[dict[str, Floats]], chlorine: Traced[Floats]) -> Traced[dict[str, Floats]]:
+    """It counts in the sum, unless an oxygen by difference already holds it."""
+    added, rest = np.nan_to_num(chlorine.value), 100 - np.nansum(list(columns.value.values()), axis=0)
+    oxygen = columns.value["O"] + np.where(rest > added / 2, added, 0)
+    return Traced(columns.value | {"O": oxygen}, columns.trace | chlorine.trace)
 
 
 def _closure_faults(
@@ -155,8 +163,6 @@ def heat_faults(analyses: Analyses, hhv: Floats, basis: str, usable: Bools) -> I
         return f"HHV is {stated}{unit.on(basis)}, where the composition gives {given}"
 
     compared = usable & np.isfinite(hhv + estimate)
-    if compared.any():
-        _require_like_size(analyses, hhv, estimate, compared, basis)
     if "C" in columns and "H" in columns:
         lowest, highest = _heat_limits(columns)
         beyond = (hhv < lowest - _IMPOSSIBLE_HEAT) | (hhv > highest + _IMPOSSIBLE_HEAT)
@@ -188,19 +194,6 @@ def _heat_limits(columns: Mapping[str, Floats]) -> tuple[Floats, Floats]:
     oxygen = columns.get("O", np.nan * unreported)
     formula = CORRELATIONS[_ESTIMATORS[0]].formula
     return formula(**known | {"O": np.where(np.isnan(oxygen), unreported, oxygen)}), formula(**known)
-
-
-def _require_like_size(analyses: Analyses, hhv: Floats, estimate: Floats, rows: Bools, basis: str) -> None:
-    """A whole column that is out by a large factor is in another unit."""
-    ratio = float(np.median(hhv[rows]) / np.median(estimate[rows]))
-    if rows.sum() >= 3 and not 0.6 < ratio < 1.7:
-        header = analyses.sheet.headers[analyses.columns.holding("HHV")[0]]
-        raise AmbiguousError(
-            f"{analyses.sheet.source}: column {header!r}, read as {np.median(hhv[rows]):.2f} MJ/kg "
-            f"{BASES[basis]} in a typical row, is {ratio:.2f} times what the composition gives. Its "
-            "unit or basis must be "
-            f"another: give --column '{header}=hhv:BASIS:UNIT'."
-        )
 
 
 def refusals(model: Model, x: Floats, status: Ints) -> list[Fault]:

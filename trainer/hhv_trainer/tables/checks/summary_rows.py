@@ -9,9 +9,10 @@ import polars as pl
 
 from hhv_codegen.arrays import Bools, Floats
 from hhv_codegen.model.status import Status
-from hhv_trainer.tables.cells.parse_numbers import AmbiguousError, parse_column
+from hhv_trainer.tables.cells.parse_numbers import parse_column
 from hhv_trainer.tables.cells.sheet import Sheet
 from hhv_trainer.tables.checks.faults import Fault
+from hhv_trainer.tables.questions import AmbiguousError
 from hhv_trainer.tables.rows.descriptions import columns_for, sample_columns
 from hhv_trainer.tables.rows.words import listed_as, words_of
 

@@ -1,5 +1,6 @@
-"""The basis of each column: what its header, its row, the user and the title say, held against the sums."""
+"""Each quantity on the bases that the table reports it on, once each column's basis is chosen."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from types import MappingProxyType
@@ -8,150 +9,173 @@ import numpy as np
 
 from hhv_codegen.arrays import Floats
 from hhv_trainer.chemistry.bases import BASES, MOIST_BASES, inert_parts
-from hhv_trainer.chemistry.quantities import PROXIMATE, QUANTITIES, ULTIMATE
+from hhv_trainer.chemistry.quantities import PROXIMATE, QUANTITIES
 from hhv_trainer.tables.analysis.reading import ByBasis, ColumnValues, Doubt, RowBases, or_doubt, settled
-from hhv_trainer.tables.analysis.trace import Traced, consulting, noted
-from hhv_trainer.tables.cells.parse_header import BASIS_PHRASE, mentions
-from hhv_trainer.tables.cells.parse_numbers import AmbiguousError
-from hhv_trainer.tables.evidence.closure_tests import bases_shown, contradicts, misses_by_basis
+from hhv_trainer.tables.analysis.trace import NO_TRACE, Traced, joined, noted
+from hhv_trainer.tables.cells.header_words import basis_phrases
+from hhv_trainer.tables.cells.parse_header import GIVEN, parse_header
 from hhv_trainer.tables.labels import LabelledColumns
+from hhv_trainer.tables.questions import AmbiguousError, Choice
 
-_ROWS_ENOUGH = 10_000
+_OF_DELIVERY = re.compile(
+    r"(?i)(?:received|reçus?|recibid\w+|recebid\w+|diterima)\W+(?:on|at|from|by|in|le|el|em|pada|\d)"
+)
 
 
-def stated_basis(columns: LabelledColumns) -> Traced[str | None]:
+@dataclass(frozen=True)
+class Title:
+    basis: str
+    words: str
+    # It may speak of a delivery or of one column, so it can contradict the numbers but cannot settle them.
+    is_vague: bool
+
+
+def title_of(columns: LabelledColumns) -> Title | None:
+    found = {
+        basis: (words, text) for text in columns.sheet.titles for basis, words in basis_phrases(text).items()
+    }
+    if len(found) != 1:
+        return None
+    basis, (words, text) = found.popitem()
+    subjects = {parse_header(word).quantity for word in re.findall(r"\w{3,}", text.replace(words, ""))}
+    is_of_moisture = "moisture" in subjects and basis in MOIST_BASES
+    is_of_delivery = _OF_DELIVERY.search(text) and "basis" not in text.lower()
+    return Title(basis, words, bool(is_of_moisture or is_of_delivery))
+
+
+def stated_basis(columns: LabelledColumns, title: Title | None) -> Traced[str | None]:
     """The basis of columns that state none: the user's word, or else the file's."""
     if columns.options.basis:
         return Traced(columns.options.basis)
-    phrases = [phrase for title in columns.sheet.titles for phrase in BASIS_PHRASE.findall(title)]
-    stated = {mentions(phrase).basis for phrase in phrases} - {None}
-    if len(stated) == 1:
-        return Traced(stated.pop(), noted(f"The title gives the basis: {phrases[0].strip()!r}."))
+    if title and not title.is_vague:
+        return Traced(title.basis, noted(f"The title gives the basis: {title.words!r}."))
     if all(columns.sheet.first_called(name) is not None for name in ("standardash", "btumoistmmf")):
         return Traced("ar", noted("These are the columns of the USGS COALQUAL export, which is as received."))
     return Traced(None)
 
 
 @dataclass(frozen=True, eq=False)
-class BasisEvidence:
+class ColumnBases:
     columns: LabelledColumns
     numbers: Mapping[int, ColumnValues | Doubt]
     default: Traced[str | None]
-    row_bases: RowBases | Doubt
+    by_row: Mapping[int, RowBases] | Doubt
+    # What the evidence makes of the columns that it weighed.
+    chosen: Mapping[int, Traced[str] | Doubt]
+    # What a moisture that does not say could be.
+    moistures: list[str]
 
     def reported(self) -> Mapping[str, ByBasis | Doubt]:
         names = [name for name, quantity in QUANTITIES.items() if quantity.scales or name == "moisture"]
         return MappingProxyType({name: or_doubt(self._by_basis, name) for name in names})
 
-    def proximate_as_written(self) -> Mapping[str, Traced[Floats]]:
-        misses = or_doubt(self._misses, PROXIMATE)
-        shown = [] if isinstance(misses, Doubt) else bases_shown(misses)
-        parts = (*PROXIMATE, *inert_parts(shown[0])) if shown else ()
-        unstated = self._unstated(PROXIMATE)
-        return MappingProxyType({name: self._values(unstated[name]) for name in parts})
+    def of_rows(self) -> RowBases | Doubt:
+        """The bases of the rows' analyses, on which results are given."""
+        if isinstance(self.by_row, Doubt):
+            return self.by_row
+        leads = [index for name in ("C", *PROXIMATE, "ash") for index in self.columns.holding(name)]
+        is_overruled = (
+            leads
+            and self.columns.labels[leads[0]].precedence == GIVEN
+            and self.columns.labels[leads[0]].basis
+        )
+        return self.by_row[leads[0]] if leads and leads[0] in self.by_row and not is_overruled else Traced({})
 
-    def _values(self, index: int) -> Traced[Floats]:
-        return settled(self.numbers[index]).values
+    def proximate_as_written(self) -> Mapping[str, Traced[Floats]]:
+        """A proximate analysis whose basis is in doubt, with the parts that make most of its rows sum to 100."""
+        found = {
+            name: column.values
+            for name in (*PROXIMATE, "ash", "moisture")
+            for index in self.columns.holding(name)[:1]
+            if isinstance(column := self.numbers[index], ColumnValues)
+        }
+        if any(isinstance(self.chosen.get(index), Doubt) for index in self.columns.holding("VM")):
+            for parts in ((*PROXIMATE, *inert_parts(basis)) for basis in BASES):
+                if {*parts} <= {*found}:
+                    miss = np.abs(np.sum([found[name].value for name in parts], axis=0) - 100)
+                    if 2 * (miss < 0.5).sum() > np.isfinite(miss).sum():
+                        return MappingProxyType({name: found[name] for name in parts})
+        return MappingProxyType({})
 
     def _by_basis(self, name: str) -> ByBasis:
-        found: dict[str, Traced[Floats]] = {}
-        first: dict[str, int] = {}
+        found: dict[str, dict[int, Traced[Floats]]] = {}
         for index in self.columns.holding(name):
             for basis, column in self._split(index).items():
-                values, trace = column.value, replace(column.trace, read=frozenset({(index, basis)}))
-                if first.setdefault(basis, index) != index:
-                    earlier = found[basis]
-                    self._require_agreement(first[basis], index, earlier.value, values)
-                    values = np.where(np.isnan(earlier.value), values, earlier.value)
-                    trace = earlier.trace | trace
-                found[basis] = Traced(values, trace)
-        return MappingProxyType(found)
+                trace = replace(column.trace, read=frozenset({(index, basis)}))
+                found.setdefault(basis, {})[index] = Traced(column.value, trace)
+        return MappingProxyType({basis: self._merged(columns) for basis, columns in found.items()})
+
+    def _merged(self, columns: dict[int, Traced[Floats]]) -> Traced[Floats]:
+        (first, column), *others = columns.items()
+        if not others:
+            return column
+        values, trace = column.value, joined(item.trace for item in columns.values())
+        if len({self.columns.labels[index].replicate for index in columns} - {None}) == len(columns):
+            headers = " and ".join(repr(self.columns.sheet.headers[index]) for index in columns)
+            note = f"{headers} are determinations of one value, so their mean is taken where they agree."
+            return Traced(_mean(np.array([item.value for item in columns.values()])), trace | noted(note))
+        for index, other in others:
+            self._require_agreement(first, index, values, other.value)
+            values = np.where(np.isnan(values), other.value, values)
+        return Traced(values, trace)
 
     def _split(self, index: int) -> ByBasis:
-        label, column = self.columns.labels[index], self._values(index)
+        label, column = self.columns.labels[index], settled(self.numbers[index]).values
         name, basis = label.quantity or "", label.basis
-        source, header = self.columns.sheet.source, self.columns.sheet.headers[index]
         if not np.isfinite(column.value).any():
             assumed = "ar" if name == "moisture" else self.default.value or "dry"
             return {basis or assumed: column}
-        if name == "moisture" and basis and basis not in MOIST_BASES:
-            raise AmbiguousError(
-                f"{source}: column {header!r} gives moisture on a dry basis. If it is a "
-                f"share of the moist fuel all the same, give --column '{header}=moisture:ar'; if "
-                "not, convert it."
-            )
-        if basis is None:
-            if (row_bases := settled(self.row_bases)).value:
-                return _split_by_row(name, column, row_bases)
-            found = self._moisture_basis(header) if name == "moisture" else self._unstated_basis(name, header)
-            basis, column = found.value, Traced(column.value, column.trace | self.default.trace | found.trace)
         if (name, basis) == ("ash", "daf"):
-            raise AmbiguousError(
-                f"{source}: ash cannot be dry ash-free. "
-                f"Give the basis of column {header!r}, as in --column '{header}=ash:dry'."
+            raise self._question(index, "cannot be dry ash-free", ["dry", "ar", "ad"])
+        by_row = {} if basis else settled(self.by_row)
+        if index in by_row and name == "ash" and {*by_row[index].value} == {"daf"}:
+            by_row = {}
+        if index in by_row:
+            if isinstance(doubt := self.chosen.get(index), Doubt) and doubt.is_contradiction:
+                settled(doubt)
+            is_its_own = (
+                sum(rows is by_row[index] for rows in by_row.values()) == 1 and len(self.columns.labels) > 1
             )
-        return {basis: column}
+            return _split_by_row(name, column, by_row[index], is_its_own)
+        if name == "moisture":
+            return self._moisture(index, column)
+        chosen = settled(self.chosen[index]) if index in self.chosen else Traced(basis or "")
+        said_by = NO_TRACE if basis or chosen.value != self.default.value else self.default.trace
+        return {chosen.value: Traced(column.value, column.trace | said_by | chosen.trace)}
 
-    def _moisture_basis(self, header: str) -> Traced[str]:
-        """A moisture that does not say which it is belongs with the analysis beside it."""
-        labels, default = self.columns.labels, self.default.value
-        scaling = [label for label in labels.values() if QUANTITIES[label.quantity or ""].scales]
-        named = {labels[index].basis for index in self.columns.holding("moisture")}
-        beside = {label.basis or default for label in scaling}
-        moist = {basis for basis in MOIST_BASES if basis in beside - named}
-        if len(moist) == 1:
-            return Traced(moist.pop())
-        if default in moist:
-            return Traced(default)
-        if moist or "ar" in named:
-            raise AmbiguousError(
-                f"{self.columns.sheet.source}: column {header!r} could be the total moisture or that of the "
-                f"air-dried sample. Give --column '{header}=moisture:ar' or --column '{header}=moisture:ad'."
+    def _moisture(self, index: int, column: Traced[Floats]) -> ByBasis:
+        label, header = self.columns.labels[index], self.columns.sheet.headers[index]
+        if label.basis in MOIST_BASES:
+            return {label.basis: column}
+        if label.basis == "dry" and label.precedence == GIVEN:
+            note = f"Column {header!r} is water over dry fuel, and is converted to a share of the moist fuel."
+            return {"ar": Traced(_of_moist_fuel(column.value), column.trace | noted(note))}
+        if label.basis:
+            raise self._question(
+                index, "gives moisture on a dry basis, as some labs write by mistake", ["dry", "ar"]
             )
-        return Traced("ar", noted(f"Column {header!r} is taken as the total moisture, as received."))
-
-    def _unstated_basis(self, name: str, header: str) -> Traced[str]:
-        basis, source = self.default.value, self.columns.sheet.source
-        if basis and name not in (*ULTIMATE, *PROXIMATE):
-            return Traced(basis)
-        parts = PROXIMATE if name in PROXIMATE else ULTIMATE
-        misses = self._misses(parts)
-        shown = " or ".join(bases_shown(misses))
-        if basis is None:
-            hint = f" The analyses sum to 100 as {shown}." if shown else ""
-            raise AmbiguousError(
-                f"{source}: column {header!r} does not state its basis. "
-                f"Give --basis with one of {', '.join(BASES)}.{hint}"
+        if len(self.moistures) > 1:
+            raise self._question(
+                index, "could be the total moisture or that of the air-dried sample", self.moistures
             )
-        if contradicts(misses, basis):
-            raise AmbiguousError(
-                f"{source}: the analysis with column {header!r} does not sum to 100 as "
-                f"{basis}, but does as {shown}. Correct --basis, or give each column's own, as in "
-                f"--column '{header}={name}:{bases_shown(misses)[0]}'."
-            )
-        return Traced(basis, consulting(*self._unstated(parts).values()))
+        is_beside = self.moistures[0] in (
+            self.default.value,
+            *(other.basis for other in self.columns.labels.values()),
+        )
+        which = (
+            "the total moisture, as received" if self.moistures == ["ar"] else "that of the air-dried sample"
+        )
+        reason = self.default.trace if is_beside else noted(f"Column {header!r} is taken as {which}.")
+        return {self.moistures[0]: Traced(column.value, column.trace | reason)}
 
-    def _unstated(self, parts: tuple[str, ...]) -> dict[str, int]:
-        """The columns of an analysis that state no basis, or none unless all of `parts` are among them."""
-        found = {
-            label.quantity or "": index
-            for index, label in self.columns.labels.items()
-            if label.basis is None and label.quantity in (*parts, "ash", "moisture")
-        }
-        return found if {*parts} <= {*found} else {}
-
-    def _misses(self, parts: tuple[str, ...]) -> dict[str, float]:
-        """How the analysis closes, judged by the first rows of the columns that state no basis."""
-        values = {name: self._values(at).value[:_ROWS_ENOUGH] for name, at in self._unstated(parts).items()}
-        if not values:
-            return {}
-        combustible = np.sum([values[part] for part in parts], axis=0)
-        h_includes_moisture = self.columns.options.h_includes_moisture
-        water_in_parts = parts == ULTIMATE and h_includes_moisture is not False
-        if water_in_parts and h_includes_moisture is None:
-            # A dry analysis sums as one with water in H and O does. The proximate analysis tells them apart.
-            water_in_parts = not contradicts(self._misses(PROXIMATE), "ar")
-        return misses_by_basis(combustible, values, water_in_parts)
+    def _question(self, index: int, problem: str, bases: list[str]) -> AmbiguousError:
+        sheet = self.columns.sheet
+        header = sheet.headers[index]
+        choices = [
+            Choice(f"{header!r} is {BASES[basis]}", self.columns.remapped({index: {"basis": basis}}))
+            for basis in bases
+        ]
+        return AmbiguousError(f"{sheet.source}: column {header!r} {problem}.", choices)
 
     def _require_agreement(self, first: int, second: int, ours: Floats, theirs: Floats) -> None:
         """Two columns for one thing are harmless while they agree, as those in two units do."""
@@ -160,18 +184,40 @@ class BasisEvidence:
         if differ.sum() > 0.1 * both.sum():
             sheet = self.columns.sheet
             one, other = sheet.headers[first], sheet.headers[second]
-            remedy = "Rename one." if one == other else f"Leave one out, as in --column '{other}=ignore'."
+            choices = [
+                Choice(
+                    f"{sheet.headers[kept]!r} is right",
+                    self.columns.remapped({dropped: {"quantity": "ignore"}}),
+                )
+                for kept, dropped in ((first, second), (second, first))
+            ]
+            remedy = "Rename one" if one == other else "Leave one out"
             raise AmbiguousError(
-                f"{sheet.source}: columns {one!r} and {other!r} both read as "
-                f"{self.columns.labels[first].quantity}, and differ in row "
-                f"{sheet.row_numbers[differ][0]}. {remedy}"
+                f"{sheet.source}: columns {one!r} and {other!r} both read as {self.columns.labels[first].quantity}, "
+                f"and differ in row {sheet.row_numbers[differ][0]}. {remedy}.",
+                choices if one != other else (),
             )
 
 
-def _split_by_row(name: str, column: Traced[Floats], row_bases: RowBases) -> ByBasis:
+def _mean(determinations: Floats) -> Floats:
+    """NaN where they are too far apart for both to be measurements of one sample."""
+    count = np.isfinite(determinations).sum(axis=0)
+    mean = np.nansum(determinations, axis=0) / np.where(count, count, np.nan)
+    spread = np.fmax.reduce(determinations) - np.fmin.reduce(determinations)
+    return np.asarray(np.where(spread > 1 + 0.05 * np.abs(mean), np.nan, mean))
+
+
+def _of_moist_fuel(over_dry_fuel: Floats) -> Floats:
+    return np.asarray(100 * over_dry_fuel / (100 + np.abs(over_dry_fuel)))
+
+
+def _split_by_row(name: str, column: Traced[Floats], row_bases: RowBases, is_its_own: bool) -> ByBasis:
+    """In a dry row the moisture is still the total, unless the column of bases speaks of it alone."""
     split: dict[str, Floats] = {}
     for row_basis, rows in row_bases.value.items():
-        own = "ar" if name == "moisture" and row_basis not in MOIST_BASES else row_basis
+        is_dry_moisture = name == "moisture" and row_basis not in MOIST_BASES
+        own = "ar" if is_dry_moisture else row_basis
+        values = _of_moist_fuel(column.value) if is_dry_moisture and is_its_own else column.value
         if (name, own) != ("ash", "daf"):
-            split[own] = np.where(rows, column.value, split.get(own, np.nan))
+            split[own] = np.where(rows, values, split.get(own, np.nan))
     return {basis: Traced(values, column.trace | row_bases.trace) for basis, values in split.items()}

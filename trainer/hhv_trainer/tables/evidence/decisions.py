@@ -1,0 +1,209 @@
+"""From a verdict to each column's basis and unit with its reason, or else to a question with its choices."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+from hhv_trainer.chemistry.bases import BASES
+from hhv_trainer.tables.analysis.reading import Doubt
+from hhv_trainer.tables.analysis.trace import NO_TRACE, Trace, Traced, consulting, noted
+from hhv_trainer.tables.cells.sheet import listed
+from hhv_trainer.tables.evidence.misses import UNLIKE_SIZE
+from hhv_trainer.tables.evidence.plausible_sizes import FRACTION, PERCENT
+from hhv_trainer.tables.evidence.unknowns import Candidate, Exhibit, Unknown
+from hhv_trainer.tables.evidence.weigh import Verdict, changes
+from hhv_trainer.tables.questions import Choice
+
+Decision = Traced[str] | Doubt
+
+_WORDS = {
+    **BASES,
+    PERCENT: "in per cent",
+    FRACTION: "in fractions of one",
+    "yes": "given with the moisture in it",
+    "no": "given without the moisture",
+}
+_SPEAKERS = {
+    "--column": "--column",
+    "header": "the header",
+    "row": "the column of bases",
+    "title": "the title",
+}
+_OPTIONS = {"basis": "--basis", "unit": "--unit", "water": "--h-includes-moisture"}
+_SUMMED = {
+    "proximate": ("VM", "FC", "ash", "moisture:ar", "moisture:ad"),
+    "ultimate": ("C", "H", "N", "O", "S", "Cl", "ash", "moisture:ar", "moisture:ad"),
+}
+
+
+def decisions(verdict: Verdict) -> dict[Unknown, Decision]:
+    sources = {source for candidate in verdict.fitting for source, _, _ in changes(candidate)}
+    # That values are of the size of MJ/kg was only our own guess.
+    contradiction = _contradiction(verdict) if sources - {"size"} else None
+    found: dict[Unknown, Decision] = {}
+    for unknown in verdict.exhibit.unknowns:
+        values = verdict.values(unknown)
+        if contradiction and (len(values) > 1 or unknown.defies(values[0])):
+            found[unknown] = contradiction
+        elif len(values) > 1:
+            found[unknown] = _open_question(verdict, unknown)
+        else:
+            found[unknown] = Traced(values[0], _reason(verdict, unknown, values[0]))
+    heat, unit = verdict.misses.heat(verdict.fitting[0]), verdict.exhibit.unit_of.get("HHV")
+    if unit and isinstance(found[unit], Traced) and heat.rows >= 3 and heat.size > UNLIKE_SIZE:
+        header = verdict.exhibit.columns.sheet.headers[unit.columns[0]]
+        found[unit] = Doubt(
+            f"{verdict.exhibit.columns.sheet.source}: column {header!r} is {math.exp(heat.size):.1f} times more or "
+            "less than what the composition gives, and no unit or basis explains that. Check that it holds the "
+            "gross heating value, and that each name stands over its own column."
+        )
+    return found
+
+
+def _named(exhibit: Exhibit, columns: Iterable[int]) -> str:
+    return listed([repr(exhibit.columns.sheet.headers[index]) for index in sorted({*columns})], 12)
+
+
+def _statement(exhibit: Exhibit, values: Candidate) -> str:
+    """Such as "'C', 'H' are dry and 'Ash' is as received"."""
+    groups: dict[str, list[int]] = {}
+    for unknown, value in values.items():
+        groups.setdefault(_WORDS.get(value, f"in {value}"), []).extend(unknown.columns)
+    return ", and ".join(
+        f"{_named(exhibit, columns)} {'is' if len(columns) == 1 else 'are'} {words}"
+        for words, columns in groups.items()
+    )
+
+
+def _closed(verdict: Verdict, unknown: Unknown) -> list[str]:
+    """The analyses that this is a part of, and that sum to 100."""
+    witnesses = verdict.exhibit.witnesses
+    return [
+        name
+        for name, parts in _SUMMED.items()
+        if any(witnesses.get(part) in unknown.columns for part in parts)
+        and (miss := getattr(verdict.misses, name)(verdict.fitting[0])).is_whole
+        and miss.size <= 1.5
+    ]
+
+
+def _reason(verdict: Verdict, unknown: Unknown, value: str) -> Trace:
+    exhibit, closed = verdict.exhibit, _closed(verdict, unknown)
+    summed = [
+        exhibit.witnesses[part] for name in closed[:1] for part in _SUMMED[name] if part in exhibit.witnesses
+    ]
+    if value in (unknown.claimed, PERCENT):
+        return NO_TRACE
+    if unknown.subject == "HHV" and verdict.misses.heat(verdict.fitting[0]).rows:
+        why = "that agrees with the composition"
+        summed = [
+            index for name, index in exhibit.witnesses.items() if name in _SUMMED["ultimate"] + ("VM", "FC")
+        ]
+    elif value == FRACTION:
+        why = "as per cent the values would be too small"
+    elif closed:
+        why = f"the {closed[0]} analysis then sums to 100"
+    else:
+        why = "no other reading fits the rest of the table"
+    sentence = f"{_statement(exhibit, {unknown: value})}, because {why}."
+    return consulting(*summed) | noted(sentence)
+
+
+def keywords_for(exhibit: Exhibit, wanted: Candidate, candidate: Candidate) -> dict[str, Any]:
+    """Options that give the `wanted` unknowns their values, by the shortest way that suits the `candidate`."""
+    keywords: dict[str, Any] = {}
+    details: dict[int, dict[str, str]] = {}
+    unlabelled = {
+        value
+        for item, value in candidate.items()
+        if item.kind == "basis"
+        and item.source in (None, "option", "title")
+        and len(item.values) > 1
+        and (item.subject != "ash" or "daf" not in wanted.values())
+    }
+    for unknown, value in wanted.items():
+        is_loose = unknown.source in (None, "option", "title", "size")
+        if unknown.kind == "water":
+            keywords["h_includes_moisture"] = value == "yes"
+        elif (
+            unknown.kind == "basis"
+            and is_loose
+            and unlabelled == {value}
+            and _may_set_basis(exhibit, unknown)
+        ):
+            keywords["basis"] = value
+        elif unknown.kind == "unit" and is_loose and exhibit.columns.holding("HHV") == unknown.columns:
+            keywords["unit"] = value
+        else:
+            for index in unknown.columns:
+                details.setdefault(index, {})[unknown.kind] = value
+    return keywords | (exhibit.columns.remapped(details) if details else {})
+
+
+def _may_set_basis(exhibit: Exhibit, unknown: Unknown) -> bool:
+    """The ash is left open by --basis daf, which must then stay."""
+    return unknown.source is not None or not any(
+        item.source in ("option", "title") for item in exhibit.basis_of.values()
+    )
+
+
+def _open_question(verdict: Verdict, unknown: Unknown) -> Doubt:
+    exhibit, choices = verdict.exhibit, []
+    for value in verdict.values(unknown):
+        options = [
+            keywords_for(exhibit, {unknown: value}, item)
+            for item in verdict.fitting
+            if item[unknown] == value
+        ]
+        keywords = min(options, key=lambda option: "columns" in option)
+        meaning = _statement(exhibit, {unknown: value})
+        choices.append(Choice(f"the table is {BASES[value]}" if "basis" in keywords else meaning, keywords))
+    header = exhibit.columns.sheet.headers[unknown.columns[0]]
+    option = _OPTIONS[unknown.kind] if unknown.kind == "basis" or unknown.subject == "HHV" else "--column"
+    words = " or ".join(_WORDS.get(value, f"in {value}") for value in verdict.values(unknown))
+    return Doubt(
+        f"{exhibit.columns.sheet.source}: column {header!r} does not state its {unknown.kind}, and its numbers "
+        f"could be {words}. Give {option}.",
+        tuple(choices),
+    )
+
+
+def _contradiction(verdict: Verdict) -> Doubt:
+    exhibit, choices = verdict.exhibit, []
+    changed = [
+        {item: value for item, value in candidate.items() if item.defies(value)}
+        for candidate in verdict.fitting
+    ]
+    for wanted, candidate in sorted(
+        zip(changed, verdict.fitting, strict=True), key=lambda pair: -len(pair[0])
+    ):
+        choice = Choice(_statement(exhibit, wanted), keywords_for(exhibit, wanted, candidate))
+        if choice not in choices:
+            choices.append(choice)
+    if verdict.failed == "ultimate" and "O" in exhibit.witnesses and "daf" in changed[0].values():
+        ignored = exhibit.columns.remapped({exhibit.witnesses["O"]: {"quantity": "ignore"}})
+        choices.append(Choice("the oxygen was taken by difference with the ash left in it", ignored))
+    unknown, value = next(
+        (item, value)
+        for wanted in sorted(changed, key=len)
+        for item, value in wanted.items()
+        if item.source not in (None, "size")
+    )
+    speaker = _SPEAKERS.get(unknown.source or "", _OPTIONS[unknown.kind])
+    said, shown = (_WORDS.get(item or "", f"in {item}") for item in (unknown.claimed, value))
+    evidence = {
+        "size": "No fuel has such a heating value",
+        "heat": "The heating values do not then agree with the composition",
+        "carbon": "No fuel has so little carbon for its other parts",
+    }.get(verdict.failed or "")
+    if evidence is None and unknown.kind == "basis":
+        evidence = (
+            f"The {verdict.failed} analysis does not sum to 100 as {unknown.claimed}, but does as {value}"
+        )
+        evidence += "" if shown == value else f" ({shown})"
+    return Doubt(
+        f"{exhibit.columns.sheet.source}: {speaker} says that {_named(exhibit, unknown.columns[:1])} is {said}. "
+        f"{evidence or 'The ultimate analysis does not then sum to 100'}.",
+        tuple(choices),
+        is_contradiction=True,
+    )

@@ -1,0 +1,1 @@
+"""Settling what a table leaves open: by trying each choice, by asking, or from a profile."""
