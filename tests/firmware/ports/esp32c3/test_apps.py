@@ -11,10 +11,11 @@ from hhv_host.apps.handheld.log import download_log
 from hhv_host.apps.handheld.virtual_panel import Panel
 from hhv_host.image_sources import registry_bytes
 from hhv_host.serial_protocol.device import Device
+from hhv_host.toolchain.run_and_cache import ImageTooLargeError
 from tests.firmware.apps.handheld.rig import COAL_KEYS, START_COAL
 from tests.firmware.apps.modbus.rig import HOLDING, INPUT, STATUS, floats, words
 from tests.support import hhv_json, require
-from tests.support.esp32c3 import BOARD, coal_and_its_answer, image, running
+from tests.support.esp32c3 import BOARD, coal_and_its_answer, edited, image, running
 
 APPS = ["serial", "handheld", "modbus"]
 
@@ -34,6 +35,11 @@ def test_flash_passes_with_no_network(app):
     registry = registry_bytes({item.name: item.model for item in firmware.compiled})
     models = sum(item.flash_bytes for item in firmware.compiled)
     assert firmware.flash_bytes - models <= firmware.board.firmware_bytes(app, registry)
+
+
+def test_an_overflow_is_told_from_other_failures_so_that_the_build_can_step_down():
+    with pytest.raises(ImageTooLargeError):
+        edited("serial", "c3_serial.c", "INBOX_BYTES 8192u", "INBOX_BYTES 262144u")
 
 
 def test_mbpoll_reads_the_twins_value_on_the_bus():
