@@ -65,6 +65,7 @@ def test_a_file_saved_again_by_an_editor_is_the_same_model(resave, tmp_path):
         (lambda text: text.replace('"roots": [0]', '"roots": "none"'), "damaged.*roots"),
         (lambda text: text.replace('"roots": [0]', '"roots": [1e99]'), "damaged"),
         (lambda text: text.replace('"roots": [0]', '"roots": [7]'), "do not form trees"),
+        (lambda text: text.replace('"roots": [0]', '"roots": [[]]'), "1 by 0 roots"),
         (lambda text: text.replace('"roots": [0]', '"like": 99'), "like term 99"),
     ],
 )
