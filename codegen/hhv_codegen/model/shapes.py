@@ -78,7 +78,7 @@ def _term_faults(term: Term, count: int) -> Iterator[str]:
     if not math.isfinite(term.intercept):
         yield "has an intercept that is not a finite number"
     for name, array, shape in _arrays(term, count):
-        if array.shape != shape and (array.shape != (0,) or math.prod(shape)):
+        if array.shape != shape and not (array.shape == (0,) and 0 in shape):
             yield f"has {' by '.join(map(str, array.shape))} {name}, and needs {' by '.join(map(str, shape))}"
         if not np.isfinite(array).all():
             yield f"has {name} that are not finite numbers"
