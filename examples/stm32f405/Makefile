@@ -10,14 +10,19 @@ CC = arm-none-eabi-gcc
 CFLAGS = -mthumb -mcpu=cortex-m4 -std=c99 -Os -Wall -Wextra -ffunction-sections -fdata-sections
 LDFLAGS = -nostartfiles --specs=nano.specs -Wl,--gc-sections -T stm32f405.ld
 
-# The model is exported every time, so that the image never holds an earlier one.
-firmware.elf: model
+firmware.elf: main.c stm32f405.ld model/exported $(wildcard model/src/*)
 	$(CC) $(CFLAGS) -Imodel/src main.c model/src/*.c $(LDFLAGS) -o $@
 
-model:
+model/exported: model/chosen $(wildcard $(MODEL))
 	$(HHV) export "$(MODEL)" --name model --library --link --board cortex-m4 $(EXPORT_OPTIONS) -o model
+	@touch $@
+
+# It changes when the choice of model does, so that the image never holds an earlier one.
+model/chosen: always
+	@mkdir -p model
+	@echo "$(MODEL) $(EXPORT_OPTIONS)" | cmp -s - $@ || echo "$(MODEL) $(EXPORT_OPTIONS)" > $@
 
 run:
 	qemu-system-arm -M netduinoplus2 -display none -monitor none -serial pty -kernel firmware.elf
 
-.PHONY: model run
+.PHONY: always run

@@ -33,7 +33,7 @@ def verification_text(record: Verification) -> str:
     device, unit = record.device, f"{record.unit} {record.basis}".strip()
     release = f"hhvkit {device.release}" if device.release else ""
     facts = [
-        ("device", ", ".join(filter(None, (record.port, device.board, device.app, release)))),
+        ("device", ", ".join(filter(None, dict.fromkeys((record.port, device.board, device.app, release))))),
         ("model id", record.model_id),
     ]
     if record.bound is not None:
