@@ -2,6 +2,7 @@
 
 python -m benchmarks.link             a clean line
 python -m benchmarks.link --faults    one byte in 500 dropped or corrupted; a reset every 1,000 frames
+python -m benchmarks.link --slowdown 10 --vectors 300    in the chip's own time, for a busy computer
 """
 
 import time
@@ -20,7 +21,8 @@ from tests.support.faulty_line import FaultyLine, device_on
 @click.option("--model", "name", default="coal")
 @click.option("--vectors", type=int, help="Default: 2,000, or 10,000 with --faults.")
 @click.option("--faults", is_flag=True)
-def main(name: str, vectors: int | None, faults: bool) -> None:
+@click.option("--slowdown", default=1.0, help="Run the chip this many times slower, and count its seconds.")
+def main(name: str, vectors: int | None, faults: bool, slowdown: float) -> None:
     model = hhv_trainer.load(name)
     firmware = build_firmware({name: model}, "uno")
     added = firmware.flash_bytes - firmware.compiled[0].flash_bytes
@@ -30,9 +32,10 @@ def main(name: str, vectors: int | None, faults: bool) -> None:
         port = open_port(board.port, 115_200)
         line = FaultyLine(port, 1 / 500, lambda: board.ask("reset"), 1000)
         with device_on(line if faults else port) as device:
+            board.ask(f"speed {1 / slowdown}")
             start = time.perf_counter()
             record = verify_device(device, model, vectors=vectors or (10_000 if faults else 2000))
-            seconds = time.perf_counter() - start
+            seconds = (time.perf_counter() - start) / slowdown
     print(f"{record.rows:,} vectors in {seconds:.1f} s: {record.rows / seconds:.0f} a second")
     print(f"{record.mismatches} mismatches; {line.faults:,} faults, {line.resets} resets, ", end="")
     print(f"{device.link.retries:,} retries")

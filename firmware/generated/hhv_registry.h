@@ -4,6 +4,7 @@
 
 #define HHV_RELEASE "0.1.0"
 #define HHV_APP "serial"
+#define HHV_APP_SERIAL
 #define HHV_PROTOCOL 1
 #define HHV_MODEL_COUNT 1
 #define HHV_MAX_INPUTS 7

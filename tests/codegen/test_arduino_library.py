@@ -17,6 +17,7 @@ from hhv_codegen.boards import BOARDS
 from hhv_host.boards import SUPPORT
 from hhv_host.toolchain.avr import ARDUINO_CORE
 from hhv_host.virtual import start_board
+from tests.codegen.drawn_outputs import draw_wide_model
 from tests.codegen.importers.samples import table
 from tests.support import hhv, hhv_json, require
 from tests.support.processors import Function, run
@@ -91,28 +92,34 @@ def test_the_self_test_fails_on_changed_code(layout, tmp_path):
     assert (status(compiled.source), status(changed)) == (0, -5)
 
 
-def test_arduino_builder_compiles_the_example_as_the_ide_does(tmp_path):
+def built_as_the_ide_does(library, sketch):
     require("arduino-builder", "avr-gcc")
-    library, build = tmp_path / "libraries" / "coal", tmp_path / "build"
-    build.mkdir()
-    hhv("export", "coal", "-o", library, "--library", "--board", "uno")
+    build = library.parents[1] / "build"
+    build.mkdir(exist_ok=True)
     command = [
         *("arduino-builder", "-hardware", ARDUINO_CORE.parents[1], "-hardware", "/usr/share/arduino-builder"),
-        *(
-            "-tools",
-            "/usr/bin",
-            "-libraries",
-            library.parent,
-            "-build-path",
-            build,
-            "-fqbn",
-            "arduino:avr:uno",
-        ),
+        *("-tools", "/usr/bin", "-libraries", library.parent),
+        *("-build-path", build, "-fqbn", "arduino:avr:uno"),
         *("-prefs", "compiler.cpp.extra_flags=-DDECIMAL_DIG=__DECIMAL_DIG__"),
-        library / "examples" / "coal_example" / "coal_example.ino",
+        library / "examples" / sketch / f"{sketch}.ino",
     ]
     built = subprocess.run(command, capture_output=True, text=True)
     assert built.returncode == 0, built.stderr
-    firmware = SimpleNamespace(image=build / "coal_example.ino.hex", app="serial")
+    return SimpleNamespace(image=build / f"{sketch}.ino.hex", app="serial")
+
+
+def test_arduino_builder_compiles_a_classifiers_sketches_and_the_linked_one_verifies(tmp_path, model_file):
+    library, model = tmp_path / "libraries" / "belt", draw_wide_model("one-against-rest", 2)
+    saved = model_file(model, "belt")
+    hhv("export", saved, "-o", library, "--library", "--link", "--board", "uno")
+    sketch = (library / "examples" / "belt_example" / "belt_example.ino").read_text()
+    row = [float(value) for value in re.findall(r"\] = (\S+)f;", sketch)]
+    firmware = built_as_the_ide_does(library, "belt_example")
     with start_board("uno", firmware) as board, serial.Serial(board.port, 115200, timeout=60) as port:
-        assert port.read_until(b"The self-test passed.\r\n").endswith(b"passed.\r\n")
+        said = (port.read_until(b"class = ") + port.readline()).decode()
+    assert "The self-test passed." in said
+    assert said.endswith(f"class = {model.classes.names[model.classify(row)[0]]}\r\n")
+    values = [float(value) for value in re.findall(r"= ([\d.]+)", said)]
+    assert values == pytest.approx(model.predict(row)[0], abs=2 * model.tolerance)
+    with start_board("uno", built_as_the_ide_does(library, "belt_link")) as board:
+        assert hhv_json("verify", saved, "--port", board.port, "--vectors", 50)["passed"]

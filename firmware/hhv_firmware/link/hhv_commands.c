@@ -85,16 +85,16 @@ static void print_info(void)
 }
 
 /* How an answer ends. */
-static void print_verdict(int8_t status, uint32_t microseconds)
+static void print_verdict(const int8_t *status, const uint32_t *microseconds)
 {
     hhv_print(HHV_TEXT(", "));
-    hhv_print_status(status);
+    hhv_print_status(*status);
 #ifdef HHV_NO_CLOCK
     (void)microseconds;
     hhv_print_end();
 #else
     hhv_print(HHV_TEXT(", "));
-    hhv_print_unsigned(microseconds);
+    hhv_print_unsigned(*microseconds);
     hhv_print(HHV_TEXT(" us\n"));
 #endif
 }
@@ -151,7 +151,7 @@ static void predict_outputs(const hhv_model *model, const float *x)
         hhv_print_float(answer.values[position], output.decimals);
         print_word(output.unit);
     }
-    print_verdict(answer.class_status, answer.microseconds);
+    print_verdict(&answer.class_status, &answer.microseconds);
 }
 #endif
 
@@ -197,7 +197,7 @@ static void print_answer(const hhv_model *model, const hhv_answer *answer)
         hhv_print(HHV_TEXT(" to "));
         hhv_print_float(answer->high, model->decimals);
     }
-    print_verdict(answer->status, answer->microseconds);
+    print_verdict(&answer->status, &answer->microseconds);
 }
 
 static void print_usage(const hhv_model *model)

@@ -57,7 +57,7 @@ class Points:
 
 @dataclass(frozen=True, kw_only=True)
 class Verification:
-    """The fields are the keys of `hhv verify --json`, but for `points`."""
+    """The fields are the keys of `hhv verify --json`, but for `points` and any empty `outputs` or `classes`."""
 
     failures: list[str]
     remarks: list[str] = field(default_factory=list)
@@ -100,5 +100,6 @@ class Verification:
     def summary(self) -> dict[str, Any]:
         """As plain data."""
         plain = asdict(self)
-        del plain["points"]
+        for key in ("points", *(key for key in ("outputs", "classes") if not plain[key])):
+            del plain[key]
         return {"passed": self.passed, **plain}

@@ -144,6 +144,38 @@ int hhv_hal_uart_read(void)
     return uart.read();
 }
 
+#ifdef HHV_APP_SERIAL
+// A reply leaves while the next answer is worked out. The other applications need the flash more, and the drain.
+static const uint8_t QUEUE_BYTES = 32;
+static volatile uint8_t queue[QUEUE_BYTES];
+static volatile uint8_t queue_in, queue_out;
+
+#ifdef USART0_UDRE_vect
+ISR(USART0_UDRE_vect)
+#else
+ISR(USART_UDRE_vect)
+#endif
+{
+    uint8_t place = queue_out;
+    UDR0 = queue[place];
+    queue_out = place = (place + 1) & (QUEUE_BYTES - 1);
+    if (place == queue_in) {
+        UCSR0B = _BV(RXEN0) | _BV(TXEN0) | _BV(RXCIE0);
+    }
+}
+
+void hhv_hal_uart_write(uint8_t byte)
+{
+    uint8_t place = queue_in, next = (place + 1) & (QUEUE_BYTES - 1);
+    while (next == queue_out) {
+    }
+    queue[place] = byte;
+    cli();
+    queue_in = next;
+    UCSR0B = _BV(RXEN0) | _BV(TXEN0) | _BV(RXCIE0) | _BV(UDRIE0);
+    sei();
+}
+#else
 void hhv_hal_uart_write(uint8_t byte)
 {
     uart.write(byte);
@@ -153,6 +185,7 @@ void hhv_hal_uart_drain(void)
 {
     uart.drain();
 }
+#endif
 
 #ifdef HHV_BOARD_MEGA
 static Uart<0xC8> bus;
