@@ -14,7 +14,6 @@ from hhv_trainer.tables.read_samples import read_samples
 from tests.trainer.tables.drawn_tables import drawn, share
 
 DRAWS = int(os.environ.get("HHV_TABLES", "200"))
-FIRST = int(os.environ.get("HHV_FIRST_TABLE", "0"))
 # Rounding to one decimal in a sludge that is 80% water moves a result by this much.
 TOLERANCE = 0.02
 
@@ -84,7 +83,7 @@ def outcome(case):
 
 def test_no_drawn_table_is_silently_wrong(tmp_path):
     counts, wrong = Counter(), []
-    for seed in range(FIRST, FIRST + DRAWS):
+    for seed in range(DRAWS):
         case = drawn(seed, tmp_path)
         counts[case.labels, result := outcome(case)] += 1
         if result == "wrong":
