@@ -8,7 +8,7 @@ from hhv_codegen.errors import InputError
 Architecture = Literal["avr", "arm", "rv32", "xtensa", "host"]
 
 # What each firmware application takes on AVR besides its models and their registry, with a little to spare.
-APP_BYTES = {"serial": 6_700, "handheld": 18_750, "modbus": 14_500}
+APP_BYTES = {"serial": 6_700, "handheld": 18_850, "modbus": 14_500}
 # Enough for the registry of one fuel model.
 _USUAL_REGISTRY_BYTES = 300
 
