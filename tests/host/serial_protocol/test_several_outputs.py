@@ -118,6 +118,8 @@ def on_an_uno(model, table, library_values, *options):
         )
     for command in (("check", model, table), ("predict", model, table, "--explain")):
         assert "gives one number" in hhv(*command, status=2).stderr
+    for app in ("handheld", "modbus"):
+        assert "--app serial" in hhv("build", model, "--board", "native", "--app", app, status=2).stderr
     return here, there
 
 

@@ -84,8 +84,11 @@ def test_a_download_that_comes_too_late_says_what_was_lost(meter, tmp_path, monk
     device = SimpleNamespace(command=meter.command, description=SimpleNamespace(models=[]))
     monkeypatch.setattr("hhv_host.api.log.open_handheld", lambda port: contextlib.nullcontext(device))
     meter.press(START_COAL + (COAL_KEYS + "###") * 23)
+    hhv("log")
+    assert meter.press("C").endswith("LOG FULL")
     assert "dropped those up to number 3" in hhv("log", "-o", tmp_path / "log.csv").stdout
-    meter.press(COAL_KEYS)
+    assert "FULL" not in meter.press("")
+    meter.press(START_COAL + COAL_KEYS)
     assert "dropped" not in hhv("log", "-o", tmp_path / "log.csv").stdout.replace(str(tmp_path), "")
 
 
