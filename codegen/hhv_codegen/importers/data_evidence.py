@@ -9,13 +9,15 @@ from hhv_codegen.errors import InputError
 from hhv_codegen.importers.fold_steps import fold_steps
 from hhv_codegen.importers.imported_terms import ImportedTerms
 from hhv_codegen.importers.training_rows import TrainingRows, numbered
-from hhv_codegen.model.terms import Forest
+from hhv_codegen.model.terms import LEAF, Forest
 
 _MAX_ROWS = 20_000
 # Of the thresholds, the share that may lie outside their input's values: those that only set gaps apart.
 _STRAY_SHARE = 0.03
 # One reading of the data fits clearly better than another if it misplaces at most this share as many rows.
-_CLEARLY = 0.8
+CLEARLY = 0.8
+# The same for new rows, which need not be spread as the training rows were.
+BEYOND_DOUBT = 0.4
 
 
 def without_target(imported: ImportedTerms, columns: Mapping[str, Floats]) -> list[str] | None:
@@ -33,7 +35,7 @@ def without_target(imported: ImportedTerms, columns: Mapping[str, Floats]) -> li
     return fitting[0] if len(fitting) == 1 else None
 
 
-def require_order(imported: ImportedTerms, names: Sequence[str], x: Singles) -> None:
+def require_order(imported: ImportedTerms, names: Sequence[str], x: Singles, share: float) -> None:
     """Stop if the columns, which were taken by position, clearly fit the thresholds in another order."""
     thresholds = [np.unique(imported.thresholds(j)) for j in range(imported.input_count)]
     total = sum(map(len, thresholds))
@@ -50,12 +52,20 @@ def require_order(imported: ImportedTerms, names: Sequence[str], x: Singles) -> 
         # Among equals, a column stays where it is.
         inputs, order = linear_sum_assignment(misses - np.eye(len(misses)) / (2 * len(misses)))
         best = misses[inputs, order].sum()
-        if best <= _STRAY_SHARE * total and misses.trace() >= 3 * best + 3:
+        # Among many like columns some order fits a few rows' ranges by luck, but it does not fill more leaves.
+        fits = best <= _STRAY_SHARE * total and misses.trace() >= 3 * best + 3
+        if fits and _empty_leaves(imported, x[:, order]) <= share * _empty_leaves(imported, x):
             raise InputError(
                 f"The data's columns ({', '.join(names)}) are not in the order that the model was fitted to: "
                 f"{misses.trace()} of its {total} thresholds do not fit them. They fit the order "
                 f"--inputs {','.join(names[column] for column in order)}. In Python, reorder `data`."
             )
+
+
+def _empty_leaves(imported: ImportedTerms, x: Singles) -> int:
+    rows = x[:_MAX_ROWS].astype(np.float64)
+    forests = (term for term in imported.terms if isinstance(term, Forest))
+    return sum(int((term.feature == LEAF).sum()) - len(np.unique(term.leaves(rows))) for term in forests)
 
 
 def _outside(thresholds: Singles, column: Floats | Singles) -> int:
@@ -68,7 +78,7 @@ def _unmatched(thresholds: Singles, column: Floats | Singles) -> int:
     return int((~np.isin(np.nextafter(thresholds, np.float32(np.inf)), column)).sum())
 
 
-def require_no_sentinel(coverage: Forest, names: Sequence[str], x: Singles) -> None:
+def require_no_sentinel(coverage: Forest, names: Sequence[str], x: Singles, share: float) -> None:
     """Stop if a value of the data may have stood for a missing one when the model was fitted.
 
     The trees record how many training rows reached each leaf, so the data is sent down them both ways.
@@ -81,7 +91,7 @@ def require_no_sentinel(coverage: Forest, names: Sequence[str], x: Singles) -> N
         if (gapped == plain).all():
             continue
         as_number, as_gap = _misplaced(coverage, plain), _misplaced(coverage, gapped)
-        if as_gap < _CLEARLY * as_number or (suspicious and not as_number < _CLEARLY * as_gap):
+        if as_gap < share * as_number or (suspicious and not as_number < CLEARLY * as_gap):
             columns = [name for name, column in zip(names, rows.T, strict=True) if (column == value).any()]
             text = np.format_float_positional(np.float32(value), trim="-")
             raise InputError(

@@ -48,6 +48,14 @@ class ImportedTerms:
     def fed_terms(self) -> list[tuple[Term, Step | None]]:
         return list(zip_longest(self.terms, self.steps))
 
+    @property
+    def unused_inputs(self) -> list[int]:
+        """Those that the steps drop."""
+        used = np.zeros(self.input_count, bool)
+        for step in {step for _, step in self.fed_terms}:
+            used |= step.affine[0].any(axis=1) if step and step.affine else True
+        return np.flatnonzero(~used).tolist()
+
     def scaled(self, gain: ArrayLike, offset: ArrayLike = 0.0) -> "ImportedTerms":
         """The model whose outputs are gain · these + offset."""
         gains, offsets = (np.zeros(self.sum_count) + np.asarray(item, np.float64) for item in (gain, offset))

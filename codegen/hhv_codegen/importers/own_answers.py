@@ -197,7 +197,7 @@ def _ask(estimator: Any, model: Model, origin: str, positions: Ints, exact: Floa
     is_single = (
         is_single or "XGBoost" in model.description or bool((singles == exact)[~np.isnan(exact)].all())
     )
-    labels = None if labels is None else np.ravel(labels)
+    labels = np.ravel(labels) if labels is not None and np.size(labels) == len(exact) else None
     return OwnAnswers(
         name_of(estimator), model, origin, positions, singles, exact, outputs, labels, is_single
     )

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import msgspec
@@ -12,11 +13,12 @@ from hhv_codegen.arrays import FLOAT32_MAX, Singles
 from hhv_codegen.errors import InputError
 from hhv_codegen.importers import statsmodels_models
 from hhv_codegen.importers.choose_reader import library_of, read_estimator
-from hhv_codegen.importers.data_evidence import require_no_sentinel, require_order
+from hhv_codegen.importers.data_evidence import BEYOND_DOUBT, CLEARLY, require_no_sentinel, require_order
 from hhv_codegen.importers.fold_steps import fold_steps, gap_rules
 from hhv_codegen.importers.imported_terms import ImportedTerms, unsupported
 from hhv_codegen.importers.own_answers import OwnAnswers, answers_to_data, answers_to_probes
 from hhv_codegen.importers.saved_files import read_saved
+from hhv_codegen.importers.steps import Columns, affine_step
 from hhv_codegen.importers.training_rows import TrainingRows, numbered
 from hhv_codegen.importers.xgboost.documents import Trees
 from hhv_codegen.integer.default_tolerance import with_default_tolerance
@@ -76,6 +78,7 @@ def import_with_answers(
     imported = read_estimator(estimator)
     if library_of(estimator) == "statsmodels":
         data = statsmodels_models.without_constant(estimator, data)
+    imported = _without_dropped_text(imported, data)
     rows = _rows(imported, data, np.float32 if _was_fitted_to_singles(estimator) else np.float64)
     model, folded = _built(imported, rows, data, missing, output_unit)
     if not library_of(estimator):
@@ -106,7 +109,10 @@ def model_without_ranges(imported: ImportedTerms, data: Any, missing: float | No
     imported = imported if missing is None else imported.with_missing(missing)
     no_rows = _rows(imported, None, np.float64)
     folded = fold_steps(imported, no_rows)
-    _check_data(imported, folded, _rows(imported, data, np.float64), data)
+    # New rows are weaker evidence than the training rows, so names that the user gave are believed.
+    _check_data(
+        replace(imported, names_are_own=True), folded, _rows(imported, data, np.float64), data, BEYOND_DOUBT
+    )
     return _model(folded, no_rows, *gap_rules(imported), "", needs_ranges=False)
 
 
@@ -119,6 +125,22 @@ def _rows(imported: ImportedTerms, data: Any, kind_without_data: type) -> Traini
     if data is None:
         return TrainingRows.none(imported.input_names or numbered(imported.input_count), kind_without_data)
     return TrainingRows.of(data, imported.input_names, imported.input_count)
+
+
+def _without_dropped_text(imported: ImportedTerms, data: Any) -> ImportedTerms:
+    """A frame may hold columns, such as an id, that a pipeline drops. Those that are no numbers are no inputs."""
+    names, present = imported.input_names or (), column_names(data) or ()
+    dropped = [j for j in imported.unused_inputs if names and names[j] in present]
+    text = [j for j in dropped if np.asarray(data[names[j]]).dtype.kind not in "biuf"]
+    if not text:
+        return imported
+    kept = [j for j in range(len(names)) if j not in text]
+
+    def run(columns: Columns) -> Columns:
+        return [columns[kept.index(j) if j in kept else 0] for j in range(len(names))]
+
+    widening = affine_step("", np.eye(len(names))[kept], 0.0, run)
+    return replace(imported.behind(widening), input_names=tuple(names[j] for j in kept))
 
 
 def _was_fitted_to_singles(estimator: Any) -> bool:
@@ -142,17 +164,24 @@ def _built(
     if missing is not None:
         imported = imported.with_missing(missing)
     folded = fold_steps(imported, rows)
-    _check_data(imported, folded, rows, data)
-    return _model(folded, rows, *gap_rules(imported), output_unit or ""), folded
+    _check_data(imported, folded, rows, data, CLEARLY)
+    fills, marks = gap_rules(imported)
+    for j in imported.unused_inputs:
+        # A gap in an input that is dropped is no reason to refuse a row.
+        if 0 < np.isnan(rows.singles[:, j]).sum() < len(rows.singles):
+            fills.setdefault(j, float(np.nanmin(rows.singles[:, j])))
+    return _model(folded, rows, fills, marks, output_unit or ""), folded
 
 
-def _check_data(imported: ImportedTerms, folded: ImportedTerms, rows: TrainingRows, data: Any) -> None:
+def _check_data(
+    imported: ImportedTerms, folded: ImportedTerms, rows: TrainingRows, data: Any, share: float
+) -> None:
     if data is None:
         return
     if not (column_names(data) and imported.input_names and imported.names_are_own):
-        require_order(folded, rows.names, rows.singles)
+        require_order(folded, rows.names, rows.singles, share)
     if imported.coverage:
-        require_no_sentinel(imported.coverage, rows.names, rows.singles)
+        require_no_sentinel(imported.coverage, rows.names, rows.singles, share)
 
 
 def _model(

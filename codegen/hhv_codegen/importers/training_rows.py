@@ -34,6 +34,10 @@ class TrainingRows:
         elif input_count == 1 and not column_names(data) and getattr(data, "ndim", 2) == 1:
             data = np.asarray(data)[:, None]
         names = tuple(input_names or column_names(data) or numbered(input_count))
+        # LightGBM writes the spaces in a name as underscores.
+        present = column_names(data) or ()
+        spaced = {name.replace(" ", "_"): name for name in present}
+        names = tuple(name if name in present else spaced.get(name, name) for name in names)
         singles = as_rows(data, names)
         if len(names) != input_count or not len(singles):
             raise InputError(
@@ -58,7 +62,7 @@ class TrainingRows:
         values = x.astype(np.float64)
         for j, (singles, exact) in enumerate(self._distinct):
             asked, places = np.unique(x[:, j], return_inverse=True)
-            meant = asked.astype(np.float64 if self.types[j] is np.float32 else str).astype(np.float64)
+            meant = asked.astype(np.float64 if self._holds_singles[j] else str).astype(np.float64)
             if fills and j in fills:
                 meant[asked == np.float32(fills[j])] = np.nan
             if len(singles):
@@ -66,6 +70,20 @@ class TrainingRows:
                 meant = np.where(singles[nearest] == asked, exact[nearest], meant)
             values[:, j] = meant[places]
         return values
+
+    @cached_property
+    def _holds_singles(self) -> list[bool]:
+        """Float32 values may have been widened. Whole numbers are float32 values too, but also short decimals."""
+        return [
+            kind is np.float32
+            or (
+                np.array_equal(singles, exact, equal_nan=True)
+                and not np.array_equal(
+                    singles[:1000].astype(str).astype(np.float64), exact[:1000], equal_nan=True
+                )
+            )
+            for kind, (singles, exact) in zip(self.types, self._distinct, strict=True)
+        ]
 
     @cached_property
     def _distinct(self) -> list[tuple[Singles, Floats]]:

@@ -1,6 +1,7 @@
 """Synthetic tables whose columns are the awkward kinds: large, small, negative and around zero."""
 
 import numpy as np
+from sklearn import linear_model
 
 from hhv_codegen.model.terms import Forest
 
@@ -88,3 +89,13 @@ def as_meant(rows, data):
         known = dict(zip(column.astype(np.float32), column, strict=True))
         meant[:, j] = [known.get(np.float32(value), value) for value in meant[:, j]]
     return meant
+
+
+def to_onnx(estimator, row):
+    # skl2onnx 1.20 imports two classes that scikit-learn 1.10 no longer has.
+    for name in ("PassiveAggressiveClassifier", "PassiveAggressiveRegressor"):
+        if not hasattr(linear_model, name):
+            setattr(linear_model, name, type(name, (), {}))
+    import skl2onnx
+
+    return skl2onnx.to_onnx(estimator, row)

@@ -24,6 +24,7 @@ from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import MinMaxScaler, PolynomialFeatures, StandardScaler
 from xgboost import XGBClassifier, XGBRegressor, XGBRFClassifier
 
+import hhv_codegen
 from hhv_codegen.importers import import_model
 from tests.codegen.importers.samples import assert_gives, table, targets, with_gaps
 
@@ -194,14 +195,26 @@ def own_answers(estimator, rows, model):
 
 
 @pytest.mark.parametrize(("name", "target"), CASES)
-def test_it_gives_the_librarys_answers(name, target):
+def test_it_gives_the_librarys_answers(name, target, tmp_path):
     x, y = table(300)
     estimator, kinds = KINDS[name]
     x = with_gaps(x) if "gaps" in kinds else x
     estimator.fit(x[:150], targets(y)[target][:150])
-    model = import_model(estimator, x[:150])
+    compiled = hhv_codegen.export(estimator, tmp_path, data=x[:150])
+    model, twin = compiled.model, compiled.twin
     assert bool(model.classes) == (target in ("two", "three", "words", "codes"))
-    assert_gives(model, x, *own_answers(estimator, x, model))
+    values, labels = own_answers(estimator, x, model)
+    assert_gives(model, x, values, labels)
+    if values is not None:
+        answers = twin.run(x)
+        differences = np.abs(answers.value - values.reshape(answers.value.shape))
+        past = differences > twin.bounds(model.reference(x)) + 3e-6 * np.abs(values).max()
+        assert not past.any()
+    if labels is not None:
+        status, codes = twin.classify(x)
+        code_of = dict(zip(model.classes.labels, model.classes.codes, strict=True))
+        assert (codes == [code_of[label] for label in labels.ravel().tolist()])[status == 0].all()
+        assert (status == 0).mean() > 0.5
 
 
 @pytest.mark.parametrize("out_of_bounds", ["clip", "nan"])
@@ -282,3 +295,15 @@ def test_catboosts_statistics_of_categories_and_their_combinations(settings, tar
     model = import_model(estimator.fit(x, targets(y)[target]), x)
     rows = np.random.default_rng(1).integers([-1, 0, -1], [9, 50, 5], (500, 3))
     assert_gives(model, rows, *own_answers(estimator, rows, model))
+
+
+def test_a_dropped_column_may_hold_text_or_gaps():
+    x, y = table()
+    frame = pd.DataFrame(
+        {"id": [f"s{i}" for i in range(len(x))], "a": x[:, 0], "b": with_gaps(x)[:, 1], "c": x[:, 3]}
+    )
+    for last in (XGBRegressor(**XGB), Ridge()):
+        estimator = make_pipeline(make_column_transformer((StandardScaler(), ["c", "a"])), last).fit(frame, y)
+        model = import_model(estimator, frame)
+        assert model.input_names == ("a", "b", "c")
+        np.testing.assert_allclose(model.predict(frame), estimator.predict(frame), rtol=1e-5)

@@ -8,7 +8,6 @@ import pytest
 from lightgbm import LGBMClassifier, LGBMRegressor
 from onnx import TensorProto, helper, numpy_helper
 from onnxmltools.convert.common.data_types import FloatTensorType
-from skl2onnx import to_onnx
 from sklearn import ensemble, linear_model, svm
 from sklearn.compose import make_column_transformer
 from sklearn.cross_decomposition import PLSRegression
@@ -22,7 +21,14 @@ from xgboost import XGBClassifier, XGBRegressor
 
 from hhv_codegen.errors import InputError, UnsupportedModelError
 from hhv_codegen.importers import import_model
-from tests.codegen.importers.samples import assert_gives, beside_thresholds, table, targets, with_gaps
+from tests.codegen.importers.samples import (
+    assert_gives,
+    beside_thresholds,
+    table,
+    targets,
+    to_onnx,
+    with_gaps,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 MLP = {"hidden_layer_sizes": (6, 4), "max_iter": 30, "solver": "lbfgs", "alpha": 1, "random_state": 0}

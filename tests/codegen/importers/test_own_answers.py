@@ -11,7 +11,7 @@ import xgboost
 from catboost import CatBoostRegressor
 from lightgbm import LGBMRegressor
 from scipy import sparse
-from sklearn import ensemble, linear_model, preprocessing, svm, tree
+from sklearn import datasets, ensemble, linear_model, preprocessing, svm, tree
 from sklearn.base import clone
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
@@ -22,7 +22,7 @@ from hhv_codegen.errors import InputError, UnsupportedModelError
 from hhv_codegen.importers import import_model
 from hhv_codegen.model.status import Status
 from tests.codegen.contract_checks import STRICT_C, function_of
-from tests.codegen.importers.samples import as_meant, counts
+from tests.codegen.importers.samples import as_meant, beside_thresholds, counts
 from tests.support import require
 from tests.support.processors import run
 
@@ -253,3 +253,24 @@ def test_floating_point_that_may_send_nan_the_wrong_way_does_not_compile(tmp_pat
             ["gcc", flag, "-fsyntax-only", tmp_path / "model.c"], capture_output=True, text=True
         )
         assert (result.returncode == 0, "#error" in result.stderr) == (compiles, not compiles)
+
+
+def test_float32_values_in_a_float64_array_stand_for_themselves():
+    x = np.random.default_rng(0).uniform(60, 95, (300, 3)).astype(np.float32).astype(np.float64)
+    estimator = LGBMRegressor(n_estimators=9, verbose=-1).fit(x, x @ [1, 2, 3])
+    model = import_model(estimator, x)
+    rows = beside_thresholds(model, x)
+    np.testing.assert_allclose(model.reference(rows), estimator.predict(rows.astype(np.float64)))
+
+
+def test_lightgbms_underscores_match_the_spaces_of_the_data(tmp_path):
+    x, y = counts(200)
+    frame = pd.DataFrame(x, columns=["air flow", "fuel_flow", "t"])
+    estimator = LGBMRegressor(n_estimators=3, verbose=-1).fit(frame, y)
+    assert_within_bound(hhv_codegen.export(estimator, tmp_path, data=frame), frame, estimator.predict(frame))
+
+
+def test_a_few_rows_of_many_like_columns_are_not_taken_for_another_order():
+    x, y = datasets.load_digits(return_X_y=True)
+    booster = XGBRegressor(n_estimators=20).fit(x, y).get_booster()
+    assert all(import_model(booster, x[:rows]).inputs[9].trained for rows in (10, 50, 300))

@@ -10,7 +10,6 @@ import pytest
 from catboost import CatBoostClassifier
 from click.testing import CliRunner
 from lightgbm import LGBMClassifier, LGBMRegressor, early_stopping
-from skl2onnx import to_onnx
 from sklearn.cross_decomposition import PLSRegression
 from xgboost import XGBClassifier, XGBRegressor
 
@@ -19,7 +18,7 @@ import hhv_trainer
 from hhv_codegen.errors import InputError, ToolError
 from hhv_codegen.importers import import_model
 from hhv_host.cli import main
-from tests.codegen.importers.samples import assert_gives, counts, table, targets
+from tests.codegen.importers.samples import assert_gives, counts, table, targets, to_onnx
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 CAT = {"iterations": 4, "depth": 2, "verbose": 0, "allow_writing_files": False}

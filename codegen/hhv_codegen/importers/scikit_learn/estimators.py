@@ -44,6 +44,6 @@ def read_estimator(estimator: Any, read: Reader) -> ImportedTerms | None:
     for kind in (kind.__name__ for kind in type(estimator).__mro__):
         if kind in _MODELS or kind in _WRAPPERS:
             imported = _MODELS[kind](estimator) if kind in _MODELS else _WRAPPERS[kind](estimator, read)
-            names = tuple(getattr(estimator, "feature_names_in_", ()))
+            names = tuple(map(str, getattr(estimator, "feature_names_in_", ())))
             return replace(imported, input_names=names or imported.input_names)
     return None

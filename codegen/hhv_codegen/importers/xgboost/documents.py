@@ -89,11 +89,12 @@ def _read_learner(
     intercepts = np.log(base / (1 - base)) if link == "logistic" else np.log(base) if link == "exp" else base
     booster = learner["gradient_booster"]
     if booster["name"] == "gblinear":
-        # Up to XGBoost 3.2, a linear booster starts every output from the first one's base score.
-        intercepts = intercepts[:1] if version < [3, 3] else intercepts
+        # Up to XGBoost 3.4 at least, a linear booster starts every output from the first one's base score.
+        if version >= [3, 5] and np.ptp(intercepts):
+            raise unsupported("this linear booster of several outputs", "fit it with one base_score for all")
         weights = _singles(booster["model"]["weights"]).reshape(input_count + 1, sum_count)
         imported = ImportedTerms(
-            lines(weights[:-1].T, intercepts + weights[-1]), input_count, "XGBoost linear booster"
+            lines(weights[:-1].T, intercepts[0] + weights[-1]), input_count, "XGBoost linear booster"
         )
     else:
         model = booster.get("gbtree", booster)["model"]
