@@ -136,7 +136,9 @@ def test_reported_errors_come_from_rows_and_groups_that_no_fit_saw(costly, teste
 
 def test_intervals_cover_new_fuels():
     model, new = train(coals(400)).model, coals(4000, seed=1)
-    covered = np.abs(model.reference(inputs_of(model, new)) - new["HHV"]) <= model.interval.half_width
+    covered = np.abs(model.reference(inputs_of(model, new)) - new["HHV"]) <= model.half_width(
+        inputs_of(model, new)
+    )
     assert 0.92 < covered.mean() < 0.98
 
 

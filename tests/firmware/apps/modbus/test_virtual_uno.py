@@ -102,6 +102,31 @@ def test_mbpoll_gets_the_python_answer(uno, coal):
     assert float(*mbpoll("-t", "3:float", "-r", "12")) == pytest.approx(3.6 * 500 / 0.85 / answer, rel=1e-5)
 
 
+def test_a_belts_ash_and_moisture_give_a_feed_rate_on_the_gross_or_the_net_value():
+    require("avr-gcc")
+    model = hhv_trainer.load("coal-moisture-ash")
+    host = hhv_trainer.predict(model, {"ash": [11.1], "moisture": [10.0]}, basis="ar", net=True)
+    combustible = 100 - 11.1 / 0.9
+    with start_board("uno", build_firmware({"belt": model}, "uno", "modbus")) as board:
+        held = os.open(board.port, os.O_RDWR | os.O_NOCTTY)
+        await_start(held)
+        with ModbusSerialClient(board.port, baudrate=19200, parity="N", timeout=10) as client:
+
+            def feed_rate(kind, hydrogen=0.0, others=0.0):
+                values = [11.1, 10.0, *[0.0] * 21, hydrogen, others, 500.0, 0.85]
+                client.write_registers(
+                    0, [*client.convert_to_registers(values, client.DATATYPE.FLOAT32), kind]
+                )
+                registers = client.read_input_registers(12, count=2).registers
+                return client.convert_from_registers(registers, client.DATATYPE.FLOAT32)
+
+            assert feed_rate(1) == pytest.approx(3.6 * 500 / 0.85 / host.value[0], rel=1e-3)
+            assert math.isnan(feed_rate(2))
+            net_rate = feed_rate(2, 0.055 * combustible, 0.12 * combustible)
+            assert net_rate == pytest.approx(3.6 * 500 / 0.85 / host.extras["net_pred"][0], rel=1e-3)
+        os.close(held)
+
+
 def test_pymodbus_gets_the_python_answer_until_it_is_stale(firmware, uno, coal):
     analysis, answer = coal
     board, _ = uno
