@@ -12,6 +12,7 @@ from hhv_trainer.tables.dataset import Dataset
 from recipes.measured_fuels import GROUPS
 
 _ROUNDS = 8
+_PROMISED = 0.9
 _IN_EVERY_RANK = 0.91
 # A rank with fewer, such as anthracite, shapes the interval and does not set its scale.
 _ENOUGH_COALS = 60
@@ -66,8 +67,11 @@ def in_every_rank(data: Dataset, errors: Floats, widest: float = np.inf) -> Inte
                 np.quantile((sizes / expected)[ranks == k], wanted[k])
                 for k in np.flatnonzero(counts >= _ENOUGH_COALS)
             ]
-            tried.append((max(overall, *by_rank) * expected.mean(), expected.mean(), size))
+            width = max(overall, *by_rank) * expected.mean()
+            factor = min(width, widest) / expected.mean()
+            failing = np.sum(np.bincount(ranks, sizes <= factor * expected) / counts < _PROMISED)
+            tried.append((failing, width, factor, size))
             held = np.bincount(ranks, sizes <= overall * expected) / counts
             emphasis *= np.exp(2 * np.clip(wanted - held, 0, 0.15))
-    width, mean_size, size = min(tried, key=lambda item: item[0])
-    return scaled_size(size, min(width, widest) / mean_size, data.x)
+    _, _, factor, size = min(tried, key=lambda item: item[:2])
+    return scaled_size(size, factor, data.x)

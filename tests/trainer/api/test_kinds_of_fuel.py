@@ -56,6 +56,12 @@ def test_columns_that_are_no_inputs_flag_it_too(name, data, basis, ratio):
     assert result.status == Status.OUTSIDE_TRAINING and ratio in " ".join(result.notes)
 
 
+def test_chlorine_counts_in_the_sum():
+    data = table(f"{ULTIMATE} Cl", [(47, 6.4, 0.6, 0.2, 24.3, 15, 6.5)])
+    for name in ("biomass", "solid-fuel"):
+        assert hhv_trainer.predict(name, data, basis="dry").status >= Status.OK
+
+
 def test_solid_fuel_answers_for_them_all():
     result = hhv_trainer.predict("solid-fuel", table(ULTIMATE, WASTES[:2] + PEATS[:1] + WOOD), basis="dry")
     assert (result.status == Status.OK).all()
