@@ -8,7 +8,7 @@ from hhv_trainer.tables.analysis.variables import Selection
 from hhv_trainer.tables.cells.parse_header import parse_header
 from hhv_trainer.tables.stages import read_table
 from tests.support import measured
-from tests.trainer.tables.labs import boie, boie_model, coals, dried, save
+from tests.trainer.tables.labs import boie, boie_model, coals, dried, save, without
 
 CASES = {
     "two columns of bases": (
@@ -130,6 +130,12 @@ def test_a_moisture_that_could_be_either_is_asked_about_only_if_it_matters():
         for choice in error.value.choices
     )
     assert half / barely == pytest.approx([50 / 99.5])
+
+
+def test_some_rows_with_too_little_oxygen_for_their_water_show_that_all_are_dry():
+    table = without(dried(coals()), "VM", "FC") | {"moisture": np.where(np.arange(12) < 2, 25.0, 5.0)}
+    with pytest.raises(AmbiguousError, match="but does as dry"):
+        predict(boie_model("ar"), table, basis="ar")
 
 
 def test_a_dry_row_among_moist_ones_is_not_taken_for_one_with_water():

@@ -91,9 +91,14 @@ class Analyses:
         return self.convert(Traced(np.ones(len(self.sheet))), source, target)
 
     def _missing(self, meaning: str, what: str) -> MissingColumnError:
+        # Renaming a column that is already read would only move the gap.
+        unread = (index for index in range(len(self.sheet.columns)) if index not in self.columns.labels)
+        has_spare = any(
+            self.sheet.columns[index].head(20).cast(str).str.contains(r"^\W*\d").any() for index in unread
+        )
+        advice = f" If it has one under another name, give --column 'NAME={meaning}'." if has_spare else ""
         return MissingColumnError(
-            f"{self.sheet.source} has no column for {what}. If it has one under another name, "
-            f"give --column 'NAME={meaning}'. {self.sheet.listing()}"
+            f"{self.sheet.source} has no column for {what}.{advice} {self.sheet.listing()}"
         )
 
     def _converted(self, name: str, basis: str) -> Traced[Floats]:

@@ -166,9 +166,16 @@ class Misses:
     def _ultimate(self, candidate: Candidate) -> Miss:
         if "C" not in self._exhibit.witnesses:
             return Miss()
-        parts, rest, _, is_known = self._elements(candidate)
+        parts, rest, water, is_known = self._elements(candidate)
         if not is_known or not {"H", "O"} <= {*parts}:
             return _miss(np.maximum(-rest, 0), False)
+        moisture = self._moisture(candidate, self._basis(candidate, "C"))
+        if water.any() and moisture is not None:
+            # If all rows sum to 100 without their moisture, and some cannot have it in H and O, all are dry.
+            closes = (np.abs(rest - water + moisture) < 1) & (moisture > 1.5)
+            cannot = closes & (water == 0)
+            if closes.mean() > 0.7 and cannot.mean() > 0.05:
+                return Miss(float(np.median(moisture[cannot])), True, int(closes.sum()))
         # Oxygen by difference holds the chlorine at some labs, and not at others.
         chlorine = self._parts(candidate, ["Cl"], self._basis(candidate, "C")).get("Cl", 0.0)
         slack = sum(share for name, share in _UNREPORTED.items() if name not in parts)
