@@ -6,6 +6,7 @@ import pytest
 from hhv_trainer import AmbiguousError, TableOptions, predict, read_dataset
 from hhv_trainer.tables.analysis.variables import Selection
 from hhv_trainer.tables.cells.parse_header import parse_header
+from hhv_trainer.tables.read_numbers import read_numbers
 from hhv_trainer.tables.stages import read_table
 from tests.support import measured
 from tests.trainer.tables.labs import boie, boie_model, coals, dried, save, without
@@ -111,6 +112,10 @@ def test_read_with_no_option(tmp_path, content, expected):
 )
 def test_lookalikes_in_other_languages_and_with_extra_words(header):
     assert parse_header(header).quantity is None
+
+
+def test_a_row_of_totals_is_no_training_row_of_an_imported_model(tmp_path):
+    assert read_numbers(save(tmp_path, "Run,a,b\nx,1,2\ny,3,4\nTotal,4,6"))["a"].tolist() == [1, 3]
 
 
 def test_chlorine_counts_in_the_sum():
