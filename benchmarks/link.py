@@ -2,7 +2,7 @@
 
 python -m benchmarks.link             a clean line
 python -m benchmarks.link --faults    one byte in 500 dropped or corrupted; a reset every 1,000 frames
-python -m benchmarks.link --slowdown 10 --vectors 300    in the chip's own time, for a busy computer
+python -m benchmarks.link --slowdown 20 --vectors 1500    in the chip's own time, for a busy computer
 """
 
 import time
