@@ -114,6 +114,7 @@ class Code:
             "unrolled": self.program is not None and self.program.layout.unrolled,
             "guard": self.guard,
             "inputs": self.inputs,
+            "input_type": self.model.input_type,
             "width": self.inputs.width,
             "Status": Status,
             "comments": Comments(self.model),

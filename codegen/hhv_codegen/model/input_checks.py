@@ -9,8 +9,8 @@ import numpy as np
 
 from hhv_codegen.arrays import FLOAT32_MAX, Bools, Floats, Ints, Singles
 from hhv_codegen.fixed_point.constant_arrays import ConstantArray, table
-from hhv_codegen.fixed_point.float_bits import order_keys
 from hhv_codegen.fixed_point.formulas import indexed, real, span
+from hhv_codegen.fixed_point.input_types import InputType
 from hhv_codegen.fixed_point.inputs import FixedInputs, lower_inputs
 from hhv_codegen.fixed_point.numbers import Numbers
 from hhv_codegen.fixed_point.weighted_sums import Dense, finest_scales, lower_dense
@@ -74,10 +74,11 @@ class Guard:
     accepts_missing: bool
     sums: Sums | None
     gaps: Gaps
+    input_type: InputType
 
     @property
     def keys(self) -> Ints:
-        return order_keys(self.limits)
+        return self.input_type.keys(self.limits)
 
     @property
     def table(self) -> ConstantArray:
@@ -111,11 +112,14 @@ class Guard:
 
 
 def lower_guard(
-    inputs: tuple[Input, ...], constraints: tuple[Constraint, ...], accepts_missing: bool
+    inputs: tuple[Input, ...],
+    constraints: tuple[Constraint, ...],
+    accepts_missing: bool,
+    input_type: InputType,
 ) -> Guard:
     limits = np.clip(_limits(inputs), -FLOAT32_MAX, FLOAT32_MAX).astype(np.float32)
     sums = _lower_sums(constraints, limits) if constraints else None
-    return Guard(limits, accepts_missing, sums, gaps_of(inputs, accepts_missing))
+    return Guard(limits, accepts_missing, sums, gaps_of(inputs, accepts_missing), input_type)
 
 
 def _limits(items: tuple[Input, ...] | tuple[Constraint, ...]) -> Floats:

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from hhv_codegen.arrays import Floats, Ints, Singles
 from hhv_codegen.errors import InputError
+from hhv_codegen.fixed_point.input_types import FLOAT, InputType
 from hhv_codegen.model.gaps import gaps_of
 from hhv_codegen.model.input_checks import Guard, lower_guard
 from hhv_codegen.model.links import NO_LINK, Classes, Link
@@ -60,6 +61,10 @@ class Model(Record, frozen=True, kw_only=True, eq=False, dict=True):
         return tuple(item.name for item in self.inputs)
 
     @property
+    def input_type(self) -> InputType:
+        return FLOAT
+
+    @property
     def output_names(self) -> tuple[str, ...]:
         return tuple(item.name for item in self.outputs or (self.target,))
 
@@ -98,7 +103,7 @@ class Model(Record, frozen=True, kw_only=True, eq=False, dict=True):
 
     @cached_property
     def guard(self) -> Guard:
-        return lower_guard(self.inputs, self.constraints, self.accepts_missing)
+        return lower_guard(self.inputs, self.constraints, self.accepts_missing, self.input_type)
 
     def to_builtins(self) -> dict[str, Any]:
         """The content as it reads back from a file, so that 1 and 1.0, or a NumPy scalar, give one id."""
