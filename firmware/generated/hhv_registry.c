@@ -6,7 +6,7 @@
 static const char text_0[] HHV_FLASH = "coal";
 static const char text_1[] HHV_FLASH = "MJ/kg";
 static const char text_2[] HHV_FLASH = "ar";
-static const char text_3[] HHV_FLASH = "speed,0.005,r1";
+static const char text_3[] HHV_FLASH = "speed,0.005,r2";
 static const char text_4[] HHV_FLASH = "C";
 static const char text_5[] HHV_FLASH = "wt%";
 static const char text_6[] HHV_FLASH = "H";

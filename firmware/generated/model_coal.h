@@ -63,7 +63,7 @@
 #define MODEL_COAL_MAX_INTERVAL_ERROR 0.003834f
 #define MODEL_COAL_MODEL_ID "84193233872ca1e7"
 #define MODEL_COAL_PROGRAM_ID "568bd8a3"
-#define MODEL_COAL_RECIPE "speed,0.005,r1"
+#define MODEL_COAL_RECIPE "speed,0.005,r2"
 
 /* The statuses. A positive one comes with an estimate, and a negative one with NaN. */
 #define MODEL_COAL_STATUS_OK 0 /* fine */

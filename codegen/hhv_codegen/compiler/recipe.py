@@ -9,14 +9,9 @@ from msgspec.structs import replace
 
 from hhv_codegen.errors import DeviceError, HhvError
 from hhv_codegen.integer.layouts import LAYOUTS, Layout
-from hhv_codegen.integer.lower import lower
+from hhv_codegen.integer.lower import REVISION, REVISIONS, lower
 from hhv_codegen.integer.program import Program
 from hhv_codegen.model.model import Model
-
-# The lowering of each revision of the arithmetic. Devices in the field need their twins, so a revision never
-# changes once it is released: whatever gives an existing recipe another program or bound is a new row here.
-LOWERINGS = {1: lower}
-REVISION = max(LOWERINGS)
 
 FLOATING_POINT = "m2cgen"
 
@@ -35,7 +30,7 @@ class TwinError(DeviceError):
 
 @dataclass(frozen=True)
 class Recipe:
-    """As text, such as `size,0.005,10,r1`, it takes at most the 24 characters of a Modbus card."""
+    """As text, such as `size,0.005,10,r2`, it takes at most the 24 characters of a Modbus card."""
 
     layout: Layout
     tolerance: float
@@ -61,14 +56,14 @@ class Recipe:
         tolerance = float(found["tolerance"])
         leaf_scale = int(found["leaf_scale"]) if found["leaf_scale"] else None
         revision = int(found["revision"]) if found["revision"] else None
-        if revision not in (None, *LOWERINGS) or not 0 < tolerance < math.inf:
+        if revision not in (None, *REVISIONS) or not 0 < tolerance < math.inf:
             return None
         return cls(LAYOUTS[found["layout"]], tolerance, leaf_scale, revision)
 
     def lower(self, model: Model) -> Program:
         if self.revision is None:
             model = replace(model, inputs=tuple(replace(item, complete=False) for item in model.inputs))
-        return LOWERINGS[self.revision or 1](model, self.layout, self.tolerance, self.leaf_scale)
+        return lower(model, self.layout, self.tolerance, self.leaf_scale, self.revision or 1)
 
 
 def twin_for(model: Model, recipe: str, program_id: str) -> Program | None:

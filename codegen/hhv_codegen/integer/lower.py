@@ -26,6 +26,11 @@ from hhv_codegen.model.affine_folding import fold_output
 from hhv_codegen.model.model import Model
 from hhv_codegen.model.terms import Forest, Linear, Term
 
+# Of the arithmetic. Devices in the field need their twins, so a revision never changes once it is released:
+# whatever gives an existing recipe another program or bound is done only from a new revision on.
+REVISIONS = 1, 2
+REVISION = REVISIONS[-1]
+
 # Within these, every total converts to a normal float32.
 _FINEST_SCALE, _COARSEST_SCALE = 120, -96
 # Beside trees, the smooth terms aim for this share of the tolerance: bits cost less there than in every leaf.
@@ -39,7 +44,9 @@ class ToleranceError(BudgetError):
 
 
 @np.errstate(under="ignore")
-def lower(model: Model, layout: Layout, tolerance: float, leaf_scale: int | None = None) -> Program:
+def lower(
+    model: Model, layout: Layout, tolerance: float, leaf_scale: int | None = None, revision: int = REVISION
+) -> Program:
     """`leaf_scale` repeats the choice of an earlier run without its search."""
     count, tolerances = model.sum_count, np.array(model.output_tolerances(tolerance))
     per_unit = 1.0 if model.link.function == "identity" else 1 / LN2
@@ -77,6 +84,7 @@ def lower(model: Model, layout: Layout, tolerance: float, leaf_scale: int | None
         np.array([*finest, _finest_scale(ends_reach) if varies else 0]),
         np.append(allowances * shares, half_width_allowance),
         count if together else 1,
+        revision,
     )
     errors = _errors(parts, count + 1)
     interval_parts = [part for part in parts if count in part.sums]
@@ -158,7 +166,13 @@ def _errors(parts: list[Part], count: int) -> Floats:
 
 
 def _lower_smooth(
-    smooth: list[Smooth], model: Model, layout: Layout, finest: Ints, allowances: Floats, together: int
+    smooth: list[Smooth],
+    model: Model,
+    layout: Layout,
+    finest: Ints,
+    allowances: Floats,
+    together: int,
+    revision: int,
 ) -> tuple[FixedInputs, Ints, list[Part]]:
     """At the narrowest width that keeps the allowances, or else at the widest.
 
@@ -177,7 +191,9 @@ def _lower_smooth(
             unrolled = layout.unrolled and len(scales) - 1 not in sums
             try:
                 parts.append(
-                    item.lower(PartSpec(item.label, inputs, item.sums, scales[sums], shares, unrolled))
+                    item.lower(
+                        PartSpec(item.label, inputs, item.sums, scales[sums], shares, unrolled, revision)
+                    )
                 )
             except ScaleTooFineError as too_fine:
                 scales[sums] -= too_fine.bits if len(sums) > 1 else too_fine.bits.max()

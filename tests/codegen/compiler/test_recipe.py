@@ -39,7 +39,7 @@ def test_the_longest_recipe_fits_a_modbus_card():
     assert Recipe.parse(str(longest).replace("r99", "r1")) == dataclasses.replace(longest, revision=1)
 
 
-@pytest.mark.parametrize("revision", recipe.LOWERINGS)
+@pytest.mark.parametrize("revision", recipe.REVISIONS)
 def test_a_revision_keeps_making_its_programs(revision):
     """If this fails, devices in the field would lose their twins: add a revision, and leave the old ids."""
     assert PINNED[str(revision)]
@@ -139,6 +139,6 @@ def test_another_program_id_is_an_error_that_still_has_the_twin():
 
 
 def test_a_fault_in_the_lowering_is_not_taken_for_a_missing_twin(monkeypatch):
-    monkeypatch.setitem(recipe.LOWERINGS, 1, lambda model: model)
+    monkeypatch.setitem(recipe.REVISIONS, 1, lambda model: model)
     with pytest.raises(TypeError):
         twin_for(draw_model("linear", 1), "speed,0.005", "00000000")

@@ -19,6 +19,7 @@ class PartSpec:
     # The errors to stay within. A part that cannot returns the best that this width gives.
     allowances: Floats
     unrolled: bool
+    revision: int
 
     @property
     def units(self) -> Floats:
