@@ -175,4 +175,9 @@ def _likeliest(exhibit: Exhibit, misses: Misses, candidates: list[Candidate]) ->
 def _beside_its_ash(candidates: list[Candidate], analysis: Unknown, ash: Unknown) -> list[Candidate]:
     """If a sum closes either way, there is too little ash to matter. It is then on the analysis's own basis."""
     candidates = _prefer(candidates, lambda item: item[analysis] != "daf")
-    return _prefer(candidates, lambda item: item[ash] == item[analysis])
+    # The ash follows the analysis. An analysis does not follow its ash, since labs do mix the two.
+    return [
+        item
+        for item in candidates
+        if item[ash] == item[analysis] or {**item, ash: item[analysis]} not in candidates
+    ]

@@ -1,6 +1,7 @@
 """A lab's answers about its tables, kept in a TOML file for the next one."""
 
 import json
+import stat
 import tomllib
 from dataclasses import fields, replace
 from pathlib import Path
@@ -44,16 +45,19 @@ def read_profile(path: str | Path) -> TableOptions:
 
 
 def require_profile_path(path: str | Path | None, *inputs: object) -> None:
-    if path:
-        require_output(path, _not_a_profile, *inputs)
-
-
-def _not_a_profile(path: Path) -> str | None:
-    try:
-        read_profile(path)
-    except InputError:
-        return "is not an hhvkit profile"
-    return None
+    """--force is for a command's own output, so it does not let a profile replace another kind of file."""
+    if not path:
+        return
+    require_output(path, lambda _: None, *inputs, force=True)
+    if Path(path).exists():
+        try:
+            read_profile(path)
+        except InputError as error:
+            raise InputError(
+                f"{path} is not an hhvkit profile, so it was kept. Give another name."
+            ) from error
+        if not Path(path).stat().st_mode & stat.S_IWUSR:
+            raise InputError(f"{path} is read-only, so it was kept. Give another name.")
 
 
 def with_profile(options: TableOptions) -> TableOptions:
