@@ -63,7 +63,7 @@ def export(
 
 
 def _held_to(own: OwnAnswers, compiled: Compiled, tolerance: float) -> Compiled:
-    model, twin = compiled.model, compiled.twin
+    model, link, twin = compiled.model, compiled.model.link, compiled.twin
     reference = model.reference(own.singles)
     values = twin.run(own.singles).value if twin else reference
     bounds = twin.bounds(reference) if twin else compiled.max_error
@@ -72,6 +72,10 @@ def _held_to(own: OwnAnswers, compiled: Compiled, tolerance: float) -> Compiled:
         wider = float(f"{1.001 * (compiled.max_error + own.input_rounding()):.4g}")
         if wider <= tolerance:
             compiled, bounds = replace(compiled, max_error=wider), wider
+    elif own.past(values, bounds).any():
+        # These bounds are stated as proven, for float32 inputs, so only the tolerance can make room.
+        slope = np.abs(reference - (link.offsets or 0) if link.function == "exp" else link.gains or 1)
+        bounds = np.fmin(bounds + slope * own.input_rounding(), model.output_tolerances(tolerance))
     own.hold(values, bounds)
     return compiled
 

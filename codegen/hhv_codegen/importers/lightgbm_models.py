@@ -109,7 +109,7 @@ def _read(text: str) -> ImportedTerms:
             counting_as_missing(input_count, (-_ZERO, _ZERO), zero_is_missing.tolist())
         )
 
-    names = tuple(header["feature_names"].split(" "))
+    names = tuple(header["feature_names"].rstrip(" ").split(" "))
     if len(names) != input_count:
         raise ValueError(f"{len(names)} names for {input_count} inputs")
     is_named = names != tuple(f"Column_{j}" for j in range(input_count))

@@ -130,6 +130,10 @@ def test_the_bound_makes_room_for_the_rounding_of_the_inputs(tmp_path):
     compiled = hhv_codegen.export(line, tmp_path, data=pascals)
     worst = np.abs(compiled.twin.run(pascals).value - line.predict(pascals)).max()
     assert compiled.twin.max_error < worst <= compiled.max_error <= compiled.model.tolerance
+    both = line.fit(pascals, (pascals - 101_325) * [1, -2])
+    compiled = hhv_codegen.export(both, tmp_path, data=pascals)
+    worst = np.abs(compiled.twin.run(pascals).value - both.predict(pascals)).max(axis=0)
+    assert (worst <= [item.tolerance for item in compiled.model.outputs]).all()
 
 
 class WrongOnOneRow(linear_model.Ridge):
