@@ -9,7 +9,7 @@ import numpy as np
 from joblib import Memory
 
 from benchmarks.generated_c.cases import CASES, load_table
-from benchmarks.generated_c.peers import peers_of
+from benchmarks.generated_c.peers import peers_of, with_range_checks
 from hhv_codegen.arrays import Floats, Ints, Singles
 from hhv_codegen.compiler.choose_layout import Compiled, Options, compile_model
 from hhv_codegen.importers import import_model
@@ -39,6 +39,8 @@ class Comparison:
     # m2cgen as it comes, except where there is an FPU that only its float version would use.
     peers: dict[str, Figures]
     float_peers: dict[str, Figures]
+    # Where there is an FPU: the peers behind our range checks.
+    checked_peers: dict[str, Figures]
 
 
 def _errors(result: Run, reference: Floats | Ints) -> Floats:
@@ -107,6 +109,7 @@ def measure_case(
     stock, in_float = (
         memory.cache(peers_of)(estimator, changed, case.classifies) for changed in (False, True)
     )
+    checked = {peer: with_range_checks(code, model) for peer, code in in_float.items()}
     comparisons = {}
     for target in targets:
         peers = run_peers(in_float if target == "cortex-m4f" else stock, target)
@@ -118,5 +121,6 @@ def measure_case(
             bound=max(speed.max_error, size.max_error),
             peers=peers,
             float_peers=peers if already_float else peers | run_peers(changed, target),
+            checked_peers=run_peers(checked, target) if target == "cortex-m4f" else {},
         )
     return comparisons

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,8 @@ import numpy as np
 
 from hhv_codegen.c_literals import float_literal
 from hhv_codegen.importers import terms_of
+from hhv_codegen.model.model import Model
+from hhv_codegen.model.status import Status
 from hhv_codegen.model.terms import Network
 from tests.support.processors import Function
 
@@ -72,6 +75,24 @@ def _emlearn_network(network: Network) -> Function:
     )
     body = f"*out = model_regress1(x, {len(network.weights[0])});"
     return _function(code, body, f"-I{Path(emlearn.includedir)}")
+
+
+def with_range_checks(peer: Function, model: Model) -> Function:
+    """The peer behind the least float code that gives our statuses: two comparisons for each usual input."""
+    checks = ["int status = 0;"]
+    for j, limits in enumerate(model.guard.limits):
+        low, high, trained_low, trained_high = map(float_literal, limits)
+        gap = Status.OUTSIDE_TRAINING if model.accepts_missing else Status.MISSING_INPUT
+        checks += [
+            f"if (__builtin_expect(!(x[{j}] >= {trained_low} && x[{j}] <= {trained_high}), 0)) {{",
+            f"  if (x[{j}] != x[{j}]) return {gap:d};" * (not model.accepts_missing),
+            f"  if (x[{j}] < {low} || x[{j}] > {high}) return {Status.OUT_OF_RANGE:d};",
+            f"  status = {Status.OUTSIDE_TRAINING:d};",
+            "}",
+        ]
+    code, start, entry = peer.files["peer.c"].rpartition("\nint peer(")
+    entry = entry.replace("{", "\n".join(["{", *checks]), 1).replace("return 0;", "return status;")
+    return replace(peer, files={"peer.c": code + start + entry})
 
 
 def peers_of(estimator: Any, in_float: bool, classifies: bool) -> dict[str, Function]:

@@ -90,6 +90,16 @@ def _instruction_table(target: str, results: Results) -> str:
     return _table(f"{PROCESSORS[target].title}: the speed layout", headers[: 5 - has_fpu], rows)
 
 
+def _checked_table(target: str, results: Results) -> str:
+    rows = []
+    for name, by_target in results.items():
+        found = by_target[target]
+        peer, peer_text = _best(found.checked_peers, "cost")
+        rows.append([_label(name), peer_text, f"{found.speed.cost:,.0f}", _factor(peer, found.speed.cost, 1)])
+    title = f"{PROCESSORS[target].title}: beside a peer with our range checks"
+    return _table(title, ["model", "peer, in float", "instructions", "fewer by"], rows)
+
+
 def markdown(results: Results, targets: Iterable[str]) -> str:
     tables = []
     for target in targets:
@@ -98,6 +108,8 @@ def markdown(results: Results, targets: Iterable[str]) -> str:
             if PROCESSORS[target].is_avr
             else [_instruction_table(target, results)]
         )
+        if target == "cortex-m4f":
+            tables.append(_checked_table(target, results))
     return "\n".join(tables)
 
 
