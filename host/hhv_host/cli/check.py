@@ -7,6 +7,7 @@ import click
 
 import hhv_trainer
 from hhv_host.cli.shared.command import Outcome, command, say
+from hhv_host.cli.shared.force_option import force_option
 from hhv_host.cli.shared.import_options import import_options
 from hhv_host.cli.shared.max_rmse_option import max_rmse_option
 from hhv_host.cli.shared.table_options import FILE, table_options
@@ -22,6 +23,7 @@ _MAX_PARTS = 24
 @click.argument("data")
 @click.option("--report", type=FILE, help="Also write an HTML report.")
 @max_rmse_option
+@force_option
 @import_options
 @table_options
 def check(model: str, report: Path | None, **keywords: Any) -> Outcome:

@@ -28,7 +28,7 @@ from tests.support.devices import AVR_TOOLS
 LAB, NEW = ROOT / "examples" / "biomass-lab.csv", ROOT / "examples" / "biomass-new.csv"
 
 # A flag that is given many times has a keyword in the plural.
-RENAMED = {"--column": "columns", "--set": "settings", "--part": "parts"}
+RENAMED = {"--column": "columns", "--set": "settings", "--part": "parts", "--from": "start"}
 # `options` is the table's keywords as one object.
 ONLY_IN_PYTHON = {"options"}
 
