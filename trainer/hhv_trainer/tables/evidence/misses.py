@@ -217,7 +217,8 @@ class Misses:
         low, high = (
             np.interp(parts["VM"] / combustible, _VOLATILES, heat) for heat in (_LOWEST_HEAT, _HIGHEST_HEAT)
         )
-        high = np.where(combustible < 0.75, np.minimum(high, 37.5), high)  # only a plastic has more
+        # Only clean plastics reach the top. A waste with this much ash and water is mostly paper, food or sludge.
+        high = np.where((combustible < 0.75) & (parts["VM"] > 60 * combustible), np.minimum(high, 33), high)
         return basis, low * combustible, high * combustible, False
 
     def _heat(self, candidate: Candidate) -> Miss:
