@@ -148,3 +148,16 @@ def test_saving_a_support_vector_machine_says_that_it_holds_training_rows(tmp_pa
     assert (
         f"holds the inputs of {len(load(tmp_path / 'm.json').terms[0].centres)} training rows" in said.stderr
     )
+
+
+def test_the_winner_of_a_comparison_on_some_rows_is_fitted_to_all(monkeypatch):
+    monkeypatch.setattr("hhv_trainer.families.auto._MANY_ROWS", 30)
+    monkeypatch.setattr("hhv_trainer.families.auto._COMPARED_ROWS", 20)
+    table = site(60)
+    compared, alone = (predict(train(table, name).model, table, basis="ar").value for name in ("auto", "site"))
+    assert compared == pytest.approx(alone)
+
+
+def test_a_support_vector_machine_of_many_rows_is_refused_at_once():
+    with pytest.raises(InputError, match="svm takes up to 8,000 rows"):
+        train({"a": np.arange(8_001.0), "y": np.arange(8_001.0) % 7}, "svm", target="y", basis=None)

@@ -34,6 +34,14 @@ _CLEARLY = 2
 # Plain trees get a full search only if a first look brings them this near to the best RMSE.
 _WORTH_TUNING = 1.05
 _FIRST_LOOK = {"candidates": 5, "max_trees": 150, "max_depth": 5}
+_MANY_ROWS, _COMPARED_ROWS = 10_000, 5_000
+_MAX_NETWORK_INPUTS = 32
+# Every fit is slow on a table of many columns, so these families search less there.
+_WIDE: dict[str, dict[str, int]] = {
+    "linear-ann": {"epochs": 40},
+    "linear-boost": {"candidates": 5, "folds": 3, "max_trees": 120, "max_depth": 3},
+    "xgboost": {"candidates": 5, "folds": 2, "min_trees": 40, "max_trees": 80, "max_depth": 3},
+}
 
 
 @dataclass(frozen=True)
@@ -74,7 +82,9 @@ class _Contest:
     def __post_init__(self) -> None:
         self.entries: dict[str, _Entry] = {}
         # These are not the folds that tuned the trees, whose settings suit those folds' luck.
-        self.splits = folds(self.groups, 10 if len(self.y) <= 1000 else 5, self.task.seed + 1)
+        self.is_wide = self.x.shape[1] > MAX_QUADRATIC_INPUTS and not self.task.full
+        count = 10 if len(self.y) <= 1000 and not self.is_wide else 5
+        self.splits = folds(self.groups, count, self.task.seed + 1)
 
     def enter(self, name: str, estimator: TermRegressor, errors: Floats | None = None) -> None:
         """A family that does not fit the flash stays out."""
@@ -111,8 +121,13 @@ class _Contest:
 
     def enter_xgboost(self) -> None:
         best = min((entry.rmse for entry in self.entries.values()), default=np.inf)
-        for effort in (_FIRST_LOOK, {"candidates": 300 if self.task.full else 24}):
-            self.enter("xgboost", paper_xgboost(self.task).set_params(folds=5, **effort))
+        if self.is_wide and not (
+            "linear-boost" in self.entries and self.entries["linear-boost"].rmse <= best
+        ):
+            return
+        efforts = (_FIRST_LOOK, {"candidates": 300 if self.task.full else 24})
+        for effort in (_WIDE["xgboost"],) if self.is_wide else efforts:
+            self.enter("xgboost", paper_xgboost(self.task).set_params(**{"folds": 5, **effort}))
             if "xgboost" not in self.entries or self.entries["xgboost"].rmse > _WORTH_TUNING * best:
                 break
 
@@ -135,6 +150,14 @@ class _Contest:
         return tuple(replace(candidate, chosen=candidate is chosen) for candidate in table)
 
 
+def _rows_to_compare_on(groups: Ints, seed: int) -> Ints:
+    """A few thousand rows rank the families as well as many do."""
+    rows = np.arange(len(groups))
+    if len(rows) <= _MANY_ROWS:
+        return rows
+    return np.sort(np.random.default_rng(seed).choice(rows, _COMPARED_ROWS, replace=False))
+
+
 class Auto(TermRegressor):
     """After fitting, `comparison_` has a line for each family, and `chosen_` is the winner's estimator."""
 
@@ -146,7 +169,8 @@ class Auto(TermRegressor):
         # Flexible families would learn a few suppliers' rows by heart, however many those are.
         count = len(np.unique(groups))
         rows = min(len(y), _ROWS_A_GROUP * count) if is_heating_value(task.target) else len(y)
-        contest = _Contest(x, y, groups, task)
+        drawn = _rows_to_compare_on(groups, task.seed)
+        contest = _Contest(x[drawn], y[drawn], groups[drawn], task)
         if task.start:
             contest.enter("site", find_family("site").make(task))
         if rows >= ROWS_TO_LEAVE_THE_START or not contest.entries:
@@ -158,6 +182,9 @@ class Auto(TermRegressor):
         self.family_ = next(candidate.family for candidate in self.comparison_ if candidate.chosen)
         self.chosen_ = contest.entries[self.family_].fitted
         self.settings_, self.search_ = self.chosen_.settings_, self.chosen_.search_
+        if len(drawn) < len(y):
+            self.chosen_ = self.chosen_.tuned().fit(x, y, groups)
+            self.settings_ = self.chosen_.settings_
         return self.chosen_.terms_
 
     @staticmethod
@@ -166,6 +193,9 @@ class Auto(TermRegressor):
         names = [name for name, min_rows in _FAMILIES.items() if rows >= min_rows]
         if x.shape[1] > MAX_QUADRATIC_INPUTS:
             names = [*(name for name in names if name != "polynomial"), "pls"]
+            # A network's cost grows with the cube of its weights, which would also outnumber the rows.
+            too_wide = ("ann-br", "linear-ann") if x.shape[1] > _MAX_NETWORK_INPUTS else ("ann-br",)
+            names = [name for name in names if name not in too_wide]
         if is_heating_value(task.target) and exportable_correlations(task.inputs, task.target.basis):
             names.insert(0, "correlation")
         if no_trees := "linear-boost" in names and xgboost_problem():
@@ -173,7 +203,8 @@ class Auto(TermRegressor):
             names.remove("linear-boost")
         for done, name in enumerate(names):
             progress.report("Comparing families", done, len(names))
-            contest.enter(name, find_family(name).make(task))
+            estimator = find_family(name).make(task)
+            contest.enter(name, estimator.set_params(**_WIDE.get(name, {})) if contest.is_wide else estimator)
         contest.enter_blend()
         if rows >= _XGBOOST_ROWS and not no_trees:
             contest.enter_xgboost()

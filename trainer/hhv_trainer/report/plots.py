@@ -177,7 +177,7 @@ class Control:
 
 @_styled
 def control_chart(chart: Control, x_label: str, y_label: str, caption: str) -> Figure:
-    canvas = Canvas(figsize=(_PAGE_INCHES, 3.6), layout="constrained")
+    canvas = Canvas(figsize=(_PAGE_INCHES, 4.0), layout="constrained")
     axes = canvas.add_subplot(xlabel=x_label, ylabel=y_label)
     at, many = np.arange(len(chart.errors)), len(chart.errors) > _MAX_VECTOR_POINTS
     edges = np.arange(len(at) + 1) - 0.5
@@ -190,7 +190,7 @@ def control_chart(chart: Control, x_label: str, y_label: str, caption: str) -> F
     outside = np.isin(at, list(chart.named))
     _dots(axes, at[~outside & ~chart.in_run], chart.errors[~outside & ~chart.in_run])
     for rows, colour, label in (
-        (chart.in_run & ~outside, 4, "long run on one side"),
+        (chart.in_run & ~outside, 2, "long run on one side"),
         (outside, 1, "outside the limits"),
     ):
         if rows.any():

@@ -26,6 +26,7 @@ SettingsGrid = dict[str, Sequence[Any]]
 FEW_SAMPLES = 10
 # Up to this many rows, trying every threshold is quicker than XGBoost's histograms.
 _MAX_EXACT_ROWS = 1500
+_MAX_SVM_ROWS = 8_000
 
 
 def _validation_splits(groups: Ints, seed: int) -> list[Split]:
@@ -242,4 +243,9 @@ def network(task: Task) -> TermRegressor:
 
 
 def support_vectors(task: Task) -> TermRegressor:
+    if task.rows > _MAX_SVM_ROWS:
+        raise InputError(
+            f"svm takes up to {_MAX_SVM_ROWS:,} rows, not {task.rows:,}: its time grows faster than their square, "
+            "and it would store most of them. Use --model auto."
+        )
     return GridSvm(full=task.full, random_state=task.seed)
