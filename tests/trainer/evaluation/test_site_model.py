@@ -9,6 +9,7 @@ from hhv_codegen.compiler.probe_vectors import probe_vectors
 from hhv_codegen.errors import InputError
 from hhv_codegen.model.status import Status
 from hhv_trainer import check, load, predict
+from hhv_trainer.built_in import best_for
 from tests.support import hhv, hhv_json
 from tests.trainer.tables.labs import analysed_coals, dried, save, without
 
@@ -76,7 +77,9 @@ def test_the_start_suits_the_table():
     table = site(15)
     proximate = {name: table[name] for name in ("moisture", "ash", "VM", "FC", "HHV")}
     assert train(proximate).dataset.start.name == "coal-proximate"
-    assert train(without(dried(table), "moisture"), basis="dry").model.target.basis == "dry"
+    dry = without(dried(table), "moisture")
+    assert train(dry, basis="dry").dataset.start.name == best_for(without(dry, "HHV"), "dry")
+    assert train(dry, basis="dry", model_basis="dry").model.target.basis == "dry"
     chosen = train(table, inputs=["S", "moisture", "ash"]).model
     assert chosen.input_names == ("S", "moisture", "ash") and "coal-moisture-ash" in chosen.description
     assert train(table, inputs=["S", "N"]).dataset.start is None
@@ -154,7 +157,9 @@ def test_the_winner_of_a_comparison_on_some_rows_is_fitted_to_all(monkeypatch):
     monkeypatch.setattr("hhv_trainer.families.auto._MANY_ROWS", 30)
     monkeypatch.setattr("hhv_trainer.families.auto._COMPARED_ROWS", 20)
     table = site(60)
-    compared, alone = (predict(train(table, name).model, table, basis="ar").value for name in ("auto", "site"))
+    compared, alone = (
+        predict(train(table, name).model, table, basis="ar").value for name in ("auto", "site")
+    )
     assert compared == pytest.approx(alone)
 
 

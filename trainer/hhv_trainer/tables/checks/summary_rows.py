@@ -106,6 +106,8 @@ def _summaries(numbers: Floats, named: Bools, unnamed: Bools) -> dict[int, str]:
                 continue
             statistics = _statistics(body[:: len(body) // 200_000 + 1])
             for row in (row for row in ends if not start <= row < stop and is_sample[row]):
+                if (np.abs(body - numbers[row]) <= 2 * rounding[row]).all(axis=1).any():
+                    continue  # a replicate of the richest sample holds the highest values too
                 beside_one = not is_sample[max(row - 1, 0) : row + 2].all()
                 suspect = row >= stop and (beside_one or bool(unnamed[row] and unnamed.mean() < 0.25))
                 if name := _of_table(numbers[row], rounding[row], statistics, suspect):
