@@ -8,6 +8,7 @@ import pytest
 import hhv_host
 from hhv_codegen.errors import InputError
 from hhv_trainer import check, train
+from hhv_trainer.evaluation.moisture_error import about_moisture
 from tests.support import hhv, hhv_json
 from tests.trainer.tables.labs import analysed_coals, save, without
 
@@ -100,9 +101,7 @@ def test_it_tells_the_model_s_own_rows_which_its_file_does_not_hold(model):
     assert len(json.dumps(model.provenance["row_filter"])) < 2 * 300
 
 
-@pytest.mark.parametrize(
-    ("power", "words"), [(1, "taken off twice"), (-1, "on the dry basis"), (0.4, "explains")]
-)
+@pytest.mark.parametrize(("power", "words"), [(1, "taken off twice"), (0.4, "explains")])
 def test_an_error_that_follows_the_moisture_is_named_and_gets_no_offset(model, power, words):
     table = analysed_coals(40, seed=1)
     table["HHV"] *= (1 - table["moisture"] / 100) ** power
@@ -110,6 +109,14 @@ def test_an_error_that_follows_the_moisture_is_named_and_gets_no_offset(model, p
     assert result.offset is None and words in result.moisture_error
     said = " ".join(train(table, "linear", basis="ar").verdict)
     assert "follows the moisture" in said and "beats" not in said
+
+
+def test_dry_values_beside_a_moist_analysis_are_stopped_and_would_be_named(model):
+    table = analysed_coals(40, seed=1)
+    dry = table["HHV"] / (1 - table["moisture"] / 100)
+    with pytest.raises(InputError, match="'HHV' is dry"):
+        check(model, table | {"HHV": dry}, basis="ar")
+    assert "on the dry basis" in about_moisture(dry, table["HHV"], table["moisture"], 0.15)
 
 
 def test_verify_gives_the_same_figure_on_the_table_s_basis(tmp_path):
