@@ -13,6 +13,7 @@ from hhv_codegen.boards import find_board
 from hhv_codegen.c.seal import not_an_export, sealed
 from hhv_codegen.compiler.choose_layout import Compiled, Options, compile_model
 from hhv_codegen.errors import InputError
+from hhv_codegen.fixed_point.input_types import InputTypeName
 from hhv_codegen.importers.own_answers import OwnAnswers
 from hhv_codegen.importers.to_model import import_with_answers
 from hhv_codegen.model.model import Model
@@ -31,6 +32,7 @@ def export(
     board: str | None = None,
     max_flash: int | None = None,
     backend: Literal["integer", "m2cgen"] = "integer",
+    input_type: InputTypeName = "float",
     library: bool = False,
     missing: float | None = None,
     trees: Literal["best", "all"] | None = None,
@@ -45,6 +47,8 @@ def export(
     optimize: branching code or packed tables. By default, the fastest that fits.
     board: leaves room for a small program on this board. `max_flash` sets a budget of your own, in bytes.
     tolerance: the largest error allowed. By default, the model's own, or 1/5000 of its output range.
+    input_type: "uint8", "int16", "uint16" or "int32" makes the C take an array of those, and adds
+        `name`_predict_fixed, which uses no float. The data must be whole numbers of that type.
     library: write an Arduino and PlatformIO library, with an example and a self-test.
     missing: a number that stands for a missing input, such as -999. NaN says that none does.
     trees: of a saved XGBoost model that stopped early, those up to its "best" iteration, or "all".
@@ -53,8 +57,12 @@ def export(
 
     The result's `max_error` is the proven bound, and `flash_bytes` the size. Raises `HhvError` otherwise.
     """
-    options = Options(board, optimize, tolerance, backend, self_test=library, max_flash=max_flash)
-    model, own = import_with_answers(estimator, data, missing=missing, trees=trees, output_unit=output_unit)
+    options = Options(
+        board, optimize, tolerance, backend, self_test=library, max_flash=max_flash, input_type=input_type
+    )
+    model, own = import_with_answers(
+        estimator, data, missing=missing, trees=trees, output_unit=output_unit, input_type=input_type
+    )
     compiled = compile_export(model, name, options)
     if own:
         compiled = _held_to(own, compiled, tolerance or model.tolerance)

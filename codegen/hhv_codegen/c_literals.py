@@ -60,6 +60,11 @@ def int32_literal(value: int) -> str:
     return f"{'-' if value < 0 else ''}INT32_C(0x{abs(value):08X})"
 
 
+def power_of_two_literal(exponent: int) -> str:
+    """An integer where an int32 holds it, and otherwise an exact floating-point constant."""
+    return f"INT32_C({1 << exponent})" if 0 <= exponent < 31 else repr(2.0**exponent)
+
+
 def uint32_literal(value: int) -> str:
     """The value modulo 2³²."""
     return f"UINT32_C({int(value) % (1 << 32)})"

@@ -45,12 +45,17 @@ def files_of(*compiled):
     }
 
 
+def numpy_type(compiled):
+    return "float32" if compiled.model.input_type.is_float else compiled.model.input_type.name
+
+
 def function_of(compiled, with_interval=False):
     return Function(
         files_of(compiled),
         f"{compiled.name}_predict{'_interval' if with_interval else ''}",
         with_interval,
         output_count=compiled.model.output_count,
+        input_type=numpy_type(compiled),
     )
 
 
@@ -83,7 +88,9 @@ def assert_twins_bits(compiled, rows, target, *flags, with_interval=False):
             f"{found[wrong[0]]!r} for the twin's {wanted[wrong[0]]!r}"
         )
     if compiled.model.classes:
-        classify = Function(files_of(compiled), f"{compiled.name}_classify", classifies=True)
+        classify = Function(
+            files_of(compiled), f"{compiled.name}_classify", classifies=True, input_type=numpy_type(compiled)
+        )
         found = run(classify, rows, target, flags or ("-Os", *STRICT_C))
         np.testing.assert_array_equal([found.status, found.label], compiled.twin.classify(rows))
     assert target == "host" or result.ram_bytes == 0

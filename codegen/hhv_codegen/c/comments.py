@@ -56,7 +56,8 @@ class Comments:
         for name, item in zip(self.names, self.model.inputs, strict=True):
             if item.missing:
                 low, high = map(exact, item.missing)
-                yield f"{name} is missing if it is NaN or {low if low == high else f'from {low} to {high}'}."
+                nan = "NaN or " * self.model.input_type.is_float
+                yield f"{name} is missing if it is {nan}{low if low == high else f'from {low} to {high}'}."
             if item.fill is not None:
                 yield f"Where {name} is missing, {exact(item.fill)} stands in for it."
 

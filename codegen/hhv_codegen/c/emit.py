@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
-from hhv_codegen.arrays import Singles
+from hhv_codegen.arrays import Ints
 from hhv_codegen.c.comments import Comments, wrapped
 from hhv_codegen.c.jinja_environment import environment
 from hhv_codegen.fixed_point.constant_arrays import ConstantArray, table
@@ -46,11 +44,14 @@ class Code:
     @cached_property
     def inputs(self) -> FixedInputs:
         low, high = self.guard.limits[:, :2].T
-        return self.program.inputs if self.program else lower_inputs(low, high, WIDTHS[0])
+        return (
+            self.program.inputs if self.program else lower_inputs(low, high, WIDTHS[0], self.model.input_type)
+        )
 
     @cached_property
     def tables(self) -> list[ConstantArray]:
-        tables = [self.guard.table]
+        checks_in_code = self.model.input_type.is_integer and self._context["unrolled"]
+        tables = [] if checks_in_code else [self.guard.table]
         if self.guard.gaps.changes_inputs:
             tables.append(self.guard.gaps.table)
         if (classes := self.model.classes) and not classes.codes_are_positions:
@@ -72,8 +73,8 @@ class Code:
         """Floating-point code computes with the model's own parameters."""
         return self.program.id if self.program else short_hash(("floating point", self.model.id))
 
-    def source(self, name: str, known_answers: Singles | None) -> str:
-        """`known_answers`, for a self-test, has the inputs and then the answers in each row."""
+    def source(self, name: str, known_answers: Ints | None) -> str:
+        """`known_answers`, for a self-test, has the bits of the inputs and then of the answers in each row."""
         body = self._body(name, known_answers).strip()
 
         def with_contents(main_line: int) -> str:
@@ -86,7 +87,8 @@ class Code:
         absent = []
         if not any(rule.accepted for rule in self.model.constraints):
             absent.append(Status.INCONSISTENT)
-        if self.model.accepts_missing or all(item.fill is not None for item in self.model.inputs):
+        never_missing = self.model.accepts_missing or self.model.input_type.is_integer
+        if never_missing or all(item.fill is not None for item in self.model.inputs):
             absent.append(Status.MISSING_INPUT)
         statuses = [status for status in Status if status >= Status.INCONSISTENT]
         if not self.model.classes:
@@ -141,17 +143,17 @@ class Code:
     def _evaluation_names(self) -> frozenset[str]:
         return frozenset(_names(self._evaluation))
 
-    def _body(self, name: str, known_answers: Singles | None) -> str:
+    def _body(self, name: str, known_answers: Ints | None) -> str:
         entry_points, table_text = self._render("entry_points.c.j2", name=name), self._table_text
         if known_answers is not None:
             purpose = "For the self-test: the bits of some inputs, and of their answers."
-            known = table("known_answers", purpose, known_answers.view(np.uint32), "uint32_t", 4)
+            known = table("known_answers", purpose, known_answers, "uint32_t", 4)
             table_text += self._render("tables.c.j2", tables=[known], far=self._far)
             entry_points += self._render(
                 "self_test.c.j2", name=name, checked=self.tables, known_rows=len(known_answers)
             )
         used = _names(entry_points) | self._evaluation_names | {item.c_type for item in self.tables}
-        functions = self._runtime(("floats", "arithmetic", "limits"), used)
+        functions = self._runtime(("integers", "floats", "arithmetic", "limits"), used)
         sections = {
             "Macros and types for each compiler": self._runtime(("platform",), used),
             "Tables": table_text,

@@ -25,6 +25,7 @@ def environment(package: str) -> jinja2.Environment:
             "identifier",
             "int32_literal",
             "macro_suffixes",
+            "power_of_two_literal",
             "string_literal",
             "uint32_literal",
             "unsigned_type",

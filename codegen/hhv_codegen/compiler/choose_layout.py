@@ -12,8 +12,10 @@ from hhv_codegen.boards import BOARDS, Board, find_board
 from hhv_codegen.c.emit import MAX_NEAR_MODELS, Code
 from hhv_codegen.c_literals import identifier
 from hhv_codegen.compiler.compiled import Compiled
+from hhv_codegen.compiler.integer_inputs import with_input_type
 from hhv_codegen.compiler.recipe import FLOATING_POINT, Recipe
 from hhv_codegen.errors import BudgetError, InputError
+from hhv_codegen.fixed_point.input_types import InputTypeName, find_input_type
 from hhv_codegen.integer.layouts import DENSE, LAYOUTS, MIXED, SIZE, SPEED, Layout
 from hhv_codegen.integer.lower import ToleranceError
 from hhv_codegen.model.model import Model
@@ -40,6 +42,7 @@ class Options:
     self_test: bool = False
     # The user's own budget, in place of what the board has free.
     max_flash: int | None = None
+    input_type: InputTypeName = "float"
 
 
 def compile_model(
@@ -111,6 +114,8 @@ def _checked(options: Options) -> Options:
         raise InputError(f"optimize is 'speed' or 'size', not {options.optimize!r}.")
     if options.backend not in ("integer", "m2cgen"):
         raise InputError(f"backend is 'integer' or 'm2cgen', not {options.backend!r}.")
+    if options.backend == "m2cgen" and not find_input_type(options.input_type).is_float:
+        raise InputError("The m2cgen backend computes in floating point: leave it out, or --input-type.")
     if options.backend == "m2cgen" and (options.optimize or options.tolerance):
         raise InputError(
             "The m2cgen backend has one layout and proves no bound: leave out --optimize and --tolerance."
@@ -120,6 +125,7 @@ def _checked(options: Options) -> Options:
 
 def _ladder(model: Model, name: str, options: Options) -> Iterator[Compiled]:
     """The model in each layout that the options allow, from the fastest down."""
+    model = with_input_type(model, find_input_type(options.input_type))
     if options.backend == "m2cgen":
         yield _plain(model, name, options)
         return

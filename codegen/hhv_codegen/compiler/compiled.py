@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hhv_codegen.arrays import Singles
+from hhv_codegen.arrays import Ints
 from hhv_codegen.atomic_write import write_texts
 from hhv_codegen.boards import Board
 from hhv_codegen.c.emit import Code
@@ -97,13 +97,17 @@ class Compiled:
         if flash_size.code_estimate(self.code) > flash_size.MAX_MEASURED_CODE_BYTES:
             return None
         entry_points = [f"{self.name}_predict{'_interval' if self.model.interval else ''}"]
+        if not self.model.input_type.is_float:
+            entry_points.append(f"{self.name}_predict_fixed")
         if self.model.classes:
             entry_points.append(f"{self.name}_classify")
         if self.self_test:
             entry_points.append(f"{self.name}_self_test")
         return flash_size.measure(self.name, self.source, self.header, entry_points, self.board)
 
-    def _known_answers(self) -> Singles:
+    def _known_answers(self) -> Ints:
         rows = spread_vectors(self.model, _KNOWN_ANSWERS)
+        if self.twin and not self.model.input_type.is_float:
+            return np.column_stack([rows.astype(np.int64), self.twin.run_fixed(rows).value])
         answers = self.twin.run(rows).value if self.twin else self.model.reference(rows)
-        return np.column_stack([rows, answers]).astype(np.float32)
+        return np.column_stack([rows, answers]).astype(np.float32).view(np.uint32).astype(np.int64)

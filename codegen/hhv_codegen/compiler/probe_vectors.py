@@ -58,6 +58,8 @@ def _usual_range(model: Model, accepted: bool = False) -> tuple[Floats, Floats]:
 
 def _accepted(model: Model, rows: Floats, low: Floats, high: Floats) -> Singles:
     moved = _within_constraints(model, rows, low, high)
+    if not model.input_type.is_float:
+        moved = np.rint(moved)
     return moved[model.status(moved) >= Status.OK]
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hhv_codegen.arrays import FLOAT32_MAX, Ints
+from hhv_codegen.arrays import FLOAT32_MAX, Bools, Floats, Ints, Singles
 from hhv_codegen.c_literals import int32_literal
 from hhv_codegen.errors import InputError
 from hhv_codegen.fixed_point.float_bits import SIGNIFICAND_BITS, order_keys
@@ -70,6 +70,24 @@ class InputType:
         if not self.is_integer:
             return int32_literal(key)
         return f"{key}u" if self.name == "uint16" else str(key)
+
+    def holds(self, values: Floats | Singles) -> Bools:
+        """Of an integer type."""
+        return np.asarray((values == np.floor(values)) & (values >= self.low) & (values <= self.high))
+
+    def require(self, input_name: str, values: Floats) -> None:
+        """Refuse data for an input unless it is all of this type."""
+        if not self.is_float and len(others := values[~self.holds(values)]):
+            found = "a gap" if np.isnan(others[0]) else f"the value {others[0]:.10g}"
+            cure = (
+                "Name a number for gaps with --missing"
+                if np.isnan(others[0])
+                else "Fit the model to such numbers"
+            )
+            raise InputError(
+                f"The data for {input_name!r} has {found}, but {self.name} inputs are whole numbers from "
+                f"{self.low:,} to {self.high:,}. {cure}, or choose another --input-type."
+            )
 
 
 FLOAT = InputType("float", -FLOAT32_MAX, FLOAT32_MAX)

@@ -1,4 +1,4 @@
-"""Float inputs to fixed-point words.
+"""Inputs to fixed-point words.
 
 Each input's format is settled at 32 bits from its accepted range alone; a narrower word is its top bits.
 """
@@ -12,6 +12,7 @@ import numpy as np
 from hhv_codegen.arrays import Floats, Ints, Singles
 from hhv_codegen.fixed_point.constant_arrays import ConstantArray, table
 from hhv_codegen.fixed_point.formulas import indexed, minus
+from hhv_codegen.fixed_point.input_types import InputType
 from hhv_codegen.fixed_point.numbers import Numbers
 from hhv_codegen.fixed_point.words import Signals, Width
 
@@ -95,7 +96,56 @@ class FixedInputs:
         return (signed + self.offsets) >> self.width.spare
 
 
-def lower_inputs(low: Singles, high: Singles, width: Width) -> FixedInputs:
+@dataclass(frozen=True, eq=False)
+class IntegerInputs(FixedInputs):
+    """word = the top bits of (x − low) · 2**scale. Nothing is lost unless the range is wider than a word."""
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether some range needs more bits than a word has, so that the C converts in 32."""
+        return bool((self.scales < self.width.spare).any())
+
+    @property
+    def shifts(self) -> Ints:
+        return self.scales if self.is_wide else self.scales - self.width.spare
+
+    @property
+    def lowest(self) -> Ints:
+        """Modulo the width that the C converts in."""
+        return self.low.astype(np.int64) % (1 << (32 if self.is_wide else self.width.bits))
+
+    @property
+    def table(self) -> ConstantArray:
+        notes = [f"word = {formula}" for formula in self.formulas]
+        formats, purpose = (
+            np.column_stack([self.shifts, self.lowest]),
+            "For each input: its shift and its lowest value.",
+        )
+        if self.is_wide:
+            return table("input_formats", purpose, formats, "uint32_t", 4, notes)
+        return self.width.table("input_formats", purpose, formats, notes)
+
+    @cached_property
+    def signals(self) -> Signals:
+        step = np.ldexp(1.0, self.width.spare - self.scales)
+        lost = np.maximum(step - 1, 0) / 2
+        low, high = self.run(np.array([self.low, self.high], np.float32))
+        return Signals(self.width, self.low + lost, step, low, high, lost)
+
+    @property
+    def numbers(self) -> Numbers:
+        return "integers", self.width.bits, self.scales, self.offsets
+
+    def run(self, x: Singles) -> Ints:
+        inside = np.where((x >= self.low) & (x <= self.high), x, self.low)
+        return np.asarray((inside - self.low).astype(np.int64) << self.scales >> self.width.spare)
+
+
+def lower_inputs(low: Singles, high: Singles, width: Width, input_type: InputType) -> FixedInputs:
+    if input_type.is_integer:
+        first, last = low.astype(np.int64), high.astype(np.int64)
+        shifts = np.array([32 - max(size, 1).bit_length() for size in (last - first).tolist()])
+        return IntegerInputs(width, first.astype(float), last.astype(float), shifts, -first << shifts, False)
     # Where the C looks at sign bits at all, −0.0 is one unit below 0.0, and a range from zero must hold it.
     low, high = np.where(low == 0, np.float32(-0.0 if (low < 0).any() else 0.0), low), high + np.float32(0.0)
     scales, offsets, zoomed = zip(*map(_format, low.tolist(), high.tolist()), strict=True)

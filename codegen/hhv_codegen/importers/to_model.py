@@ -11,6 +11,7 @@ from msgspec.structs import astuple
 
 from hhv_codegen.arrays import FLOAT32_MAX, Singles
 from hhv_codegen.errors import InputError
+from hhv_codegen.fixed_point.input_types import InputTypeName, find_input_type
 from hhv_codegen.importers import statsmodels_models
 from hhv_codegen.importers.choose_reader import library_of, read_estimator
 from hhv_codegen.importers.data_evidence import BEYOND_DOUBT, CLEARLY, require_no_sentinel, require_order
@@ -60,16 +61,26 @@ def import_model(
 # Some libraries, emlearn for one, set NumPy to raise on underflow for the whole process.
 @np.errstate(all="ignore")
 def import_with_answers(
-    estimator: Any, data: Any, *, missing: float | None, trees: Trees | None, output_unit: str | None
+    estimator: Any,
+    data: Any,
+    *,
+    missing: float | None,
+    trees: Trees | None,
+    output_unit: str | None,
+    input_type: InputTypeName = "float",
 ) -> Import:
     if isinstance(estimator, Model | str | os.PathLike):
         found = estimator if isinstance(estimator, Model) else read_saved(os.fspath(estimator), trees)
         if not isinstance(found, Model):
-            found = model_of_file(found, data, missing=missing, output_unit=output_unit)
+            found = model_of_file(
+                found, data, missing=missing, output_unit=output_unit, input_type=input_type
+            )
         elif missing is not None or output_unit not in (None, found.target.unit):
             raise InputError(
                 "missing= and output_unit= are for another library's model. This one records its own."
             )
+        elif data is not None and input_type != "float":
+            _require_type(TrainingRows.of(data, found.input_names, len(found.inputs)), found, input_type)
         return Import(found, None)
     if trees:
         raise InputError(
@@ -81,6 +92,7 @@ def import_with_answers(
     imported = _without_dropped_text(imported, data)
     rows = _rows(imported, data, np.float32 if _was_fitted_to_singles(estimator) else np.float64)
     model, folded = _built(imported, rows, data, missing, output_unit)
+    _require_type(rows, model, input_type)
     if not library_of(estimator):
         return Import(model, None)
     # A last defence against a setting, or a later version of a library, that the readers do not know.
@@ -97,10 +109,18 @@ def import_with_answers(
 
 @np.errstate(all="ignore")
 def model_of_file(
-    imported: ImportedTerms, data: Any, *, missing: float | None = None, output_unit: str | None = None
+    imported: ImportedTerms,
+    data: Any,
+    *,
+    missing: float | None = None,
+    output_unit: str | None = None,
+    input_type: InputTypeName = "float",
 ) -> Model:
     """Of what `read_saved` found."""
-    return _built(imported, _rows(imported, data, np.float64), data, missing, output_unit)[0]
+    rows = _rows(imported, data, np.float64)
+    model, _ = _built(imported, rows, data, missing, output_unit)
+    _require_type(rows, model, input_type)
+    return model
 
 
 @np.errstate(all="ignore")
@@ -119,6 +139,14 @@ def model_without_ranges(imported: ImportedTerms, data: Any, missing: float | No
 def model_of(imported: ImportedTerms, data: Any = None) -> Model:
     """Of terms that take float32 inputs as they are."""
     return _model(imported, _rows(imported, data, np.float32), {}, {}, "")
+
+
+def _require_type(rows: TrainingRows, model: Model, name: InputTypeName) -> None:
+    """A gap in the data passes where the type has a number that marks one."""
+    input_type = find_input_type(name)
+    for item, column in zip(model.inputs, rows.exact.T, strict=True):
+        has_mark = item.missing and input_type.holds(np.ceil(item.missing)).any()
+        input_type.require(item.name, column[~np.isnan(column)] if has_mark else column)
 
 
 def _rows(imported: ImportedTerms, data: Any, kind_without_data: type) -> TrainingRows:

@@ -180,7 +180,7 @@ def _lower_smooth(
     """
     low, high = model.guard.limits[:, :2].T
     for width in WIDTHS:
-        inputs, scales = lower_inputs(low, high, width), finest.copy()
+        inputs, scales = lower_inputs(low, high, width, model.input_type), finest.copy()
         parts: list[Part] = []
         while len(parts) < len(smooth):
             item, later = smooth[len(parts)], smooth[len(parts) :]
@@ -238,7 +238,9 @@ def _lower_trees(
         errors[k] += 2.0 ** -int(scales[k]) * (scales[k] < leaves.scale)
         rounded[k] = leaves
     walks: list[Part] = (
-        [lay_out(rounded, gathered.same_trees, scales, model.accepts_missing, layout)] if rounded else []
+        [lay_out(rounded, gathered.same_trees, scales, model.accepts_missing, layout, model.input_type)]
+        if rounded
+        else []
     )
     return walks, leaf_scale if gathered.forests else None
 

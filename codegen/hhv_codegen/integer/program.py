@@ -13,6 +13,7 @@ from hhv_codegen.fixed_point.float_bits import as_int32, to_float
 from hhv_codegen.fixed_point.inputs import FixedInputs
 from hhv_codegen.fixed_point.numbers import Numbers, short_hash
 from hhv_codegen.integer.finish.decision import Decision
+from hhv_codegen.integer.finish.fixed_outputs import NO_VALUE, FixedOutputs, lower_fixed_outputs
 from hhv_codegen.integer.finish.half_width import HalfWidth
 from hhv_codegen.integer.finish.link import Exponential, IntegerLink
 from hhv_codegen.integer.layouts import Layout
@@ -31,6 +32,11 @@ class Answers(NamedTuple):
     value: Singles
     low: Singles
     high: Singles
+
+
+class FixedAnswers(NamedTuple):
+    status: Ints
+    value: Ints
 
 
 class Labels(NamedTuple):
@@ -110,10 +116,22 @@ class Program:
     def run(self, x: ArrayLike) -> Answers:
         status, usable, rows, words, totals = self._evaluate(x)
         value, low, high = np.full((3, len(status), self.model.output_count), np.nan, np.float32)
-        value[usable] = self.link.run(totals) if self.link else to_float(totals, np.array(self.scales))
+        value[usable] = to_float(*self._outputs(totals))
         if self.half_width:
             low[usable], high[usable] = self.half_width.ends(rows, words, totals, self.ends_scale)
         return Answers(status, *(item if self.model.outputs else item[:, 0] for item in (value, low, high)))
+
+    @cached_property
+    def fixed(self) -> FixedOutputs:
+        return lower_fixed_outputs(self.link, self.scales, self.max_errors)
+
+    @np.errstate(all="ignore")
+    def run_fixed(self, x: ArrayLike) -> FixedAnswers:
+        """What `NAME_predict_fixed` gives, at `fixed.scales`."""
+        status, usable, _, _, totals = self._evaluate(x)
+        value = np.full((len(status), self.model.output_count), NO_VALUE)
+        value[usable] = self.fixed.run(*self._outputs(totals))
+        return FixedAnswers(status, value if self.model.outputs else value[:, 0])
 
     @np.errstate(all="ignore")
     def classify(self, x: ArrayLike) -> Labels:
@@ -125,6 +143,9 @@ class Program:
         label[usable] = np.array(classes.codes)[classes.choose(totals)]
         status[usable] = np.where(self.decision.too_close(totals), Status.TOO_CLOSE, status[usable])
         return Labels(status, label)
+
+    def _outputs(self, totals: Ints) -> tuple[Ints, Ints]:
+        return self.link.run(totals) if self.link else (totals, np.array(self.scales))
 
     def _evaluate(self, x: ArrayLike) -> tuple[Ints, Bools, Singles, Ints, Ints]:
         """Each row's status and whether it is accepted; then the inputs, words and totals of those that are."""

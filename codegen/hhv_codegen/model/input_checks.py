@@ -81,7 +81,33 @@ class Guard:
         return self.input_type.keys(self.limits)
 
     @property
+    def refuses_any(self) -> bool:
+        """Of integers: whether any value of the type is outside an accepted range."""
+        return bool((self.keys[:, :2] != [self.input_type.lowest_key, self.input_type.highest_key]).any())
+
+    def outside(self, j: int, trained: bool) -> str:
+        """Of integers: the C that tests input j against one of its ranges, or nothing where the type is within it."""
+        kind, (low, high) = self.input_type, self.keys[j, 2 * trained :][:2].tolist()
+        if low == kind.lowest_key:
+            return "" if high == kind.highest_key else f"x[{j}] > {kind.literal(high)}"
+        if high == kind.highest_key:
+            return f"x[{j}] < {kind.literal(low)}"
+        # Below the range the difference wraps, so that one comparison tests both ends.
+        difference = f"({'uint32_t' if kind.key_bytes == 4 else 'unsigned'})x[{j}]"
+        difference += f" {'+' if low < 0 else '-'} {abs(low)}u" * bool(low)
+        return f"{f'(uint8_t)({difference})' if kind.key_bytes == 1 else difference} > {high - low}u"
+
+    @property
     def table(self) -> ConstantArray:
+        if self.input_type.is_integer:
+            size, ranges = self.input_type.key_bytes, "the accepted and the" if self.refuses_any else "the"
+            notes = (
+                f"x[{j}]: accepted {span(*row[:2])}, trained {span(*row[2:])}"
+                for j, row in enumerate(self.limits.tolist())
+            )
+            purpose = f"For each input: the ends of {ranges} trained range."
+            ends = self.keys if self.refuses_any else self.keys[:, 2:]
+            return table("input_limits", purpose, ends, f"uint{8 * size}_t", size, notes)
         return _limits_table(
             "input_limits", "input, as order keys", self.keys, indexed("x", len(self.limits)), self.limits
         )
@@ -89,7 +115,8 @@ class Guard:
     @property
     def numbers(self) -> Numbers:
         gaps = self.gaps.numbers if self.gaps.changes_inputs or self.gaps.unusual.any() else ()
-        return self.keys, self.accepts_missing, self.sums.numbers if self.sums else None, *gaps
+        given = () if self.input_type.is_float else (self.input_type.name,)
+        return self.keys, self.accepts_missing, self.sums.numbers if self.sums else None, *gaps, *given
 
     @np.errstate(all="ignore")
     def status(self, x: Singles) -> Ints:
@@ -97,6 +124,9 @@ class Guard:
         refused, unusual = _outside(x, self.limits)
         if self.gaps.unusual.any():
             unusual |= self.gaps.found(given) & self.gaps.unusual
+        if not self.input_type.is_float:
+            # No device can be given these.
+            refused |= ~self.input_type.holds(given) & ~np.isnan(given)
         missing = np.isnan(x)
         if not self.accepts_missing:
             refused |= missing
@@ -118,7 +148,7 @@ def lower_guard(
     input_type: InputType,
 ) -> Guard:
     limits = np.clip(_limits(inputs), -FLOAT32_MAX, FLOAT32_MAX).astype(np.float32)
-    sums = _lower_sums(constraints, limits) if constraints else None
+    sums = _lower_sums(constraints, limits, input_type) if constraints else None
     return Guard(limits, accepts_missing, sums, gaps_of(inputs, accepts_missing), input_type)
 
 
@@ -128,8 +158,8 @@ def _limits(items: tuple[Input, ...] | tuple[Constraint, ...]) -> Floats:
     return np.hstack([accepted, np.clip(trained, accepted[:, :1], accepted[:, 1:])])
 
 
-def _lower_sums(constraints: tuple[Constraint, ...], input_limits: Singles) -> Sums:
-    inputs = lower_inputs(input_limits[:, 0], input_limits[:, 1], Width(16))
+def _lower_sums(constraints: tuple[Constraint, ...], input_limits: Singles, input_type: InputType) -> Sums:
+    inputs = lower_inputs(input_limits[:, 0], input_limits[:, 1], Width(16), input_type)
     weights = np.array([constraint.weights for constraint in constraints], float).T
     centres = inputs.signals.middle @ weights
     scales = finest_scales(weights, -centres, inputs.signals)

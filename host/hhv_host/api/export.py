@@ -10,6 +10,8 @@ import numpy as np
 from hhv_codegen.api import compile_export, write_export
 from hhv_codegen.c.jinja_environment import environment
 from hhv_codegen.compiler.compiled import Compiled
+from hhv_codegen.errors import InputError
+from hhv_codegen.fixed_point.input_types import InputTypeName
 from hhv_host.api.export_keywords import ExportKeywords, ExportSettings
 from hhv_host.image_sources import link_sources
 from hhv_host.model_argument import model_name
@@ -32,6 +34,7 @@ def export(
     name: str | None = None,
     board: str | None = None,
     max_flash: int | None = None,
+    input_type: InputTypeName = "float",
     library: bool = False,
     link: bool = False,
     force: bool = False,
@@ -45,9 +48,16 @@ def export(
     library = library or link
     # A link that was left behind would describe the earlier model.
     link = link or (library and Path(output, "src", "hhv_serve.c").is_file())
+    if link and input_type != "float":
+        raise InputError(
+            "The serial protocol sends float inputs, so --input-type cannot go with --link, "
+            "or into a library that has the link. The library's self-test checks a board."
+        )
     settings = ExportSettings(**keywords)
-    opened = settings.load(model)
-    options = replace(settings.options(), board=board, self_test=library, max_flash=max_flash)
+    opened = settings.load(model, input_type)
+    options = replace(
+        settings.options(), board=board, self_test=library, max_flash=max_flash, input_type=input_type
+    )
     compiled = compile_export(opened, name or model_name(model), options)
     extra_sources = _fuel_arithmetic() if library and is_fuel_model(opened) else {}
     sketches = {}

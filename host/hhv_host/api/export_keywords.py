@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, TypedDict
 
 from hhv_codegen.compiler.choose_layout import Options
+from hhv_codegen.fixed_point.input_types import InputTypeName
 from hhv_codegen.model.model import Model
 from hhv_host.model_argument import by_name
 from hhv_trainer.api.load import ModelArgument, Trees, load
@@ -50,7 +51,7 @@ class ExportSettings:
     def options(self) -> Options:
         return Options(optimize=self.optimize, tolerance=self.tolerance, backend=self.backend)
 
-    def load(self, model: ModelArgument) -> Model:
+    def load(self, model: ModelArgument, input_type: InputTypeName = "float") -> Model:
         table = TableOptions(
             sheet=self.sheet,
             decimal=self.decimal,
@@ -65,6 +66,7 @@ class ExportSettings:
             missing=self.missing,
             trees=self.trees,
             output_unit=self.output_unit,
+            input_type=input_type,
             options=table,
         )
 

@@ -8,6 +8,7 @@ import click
 import hhv_host
 from hhv_codegen.boards import BOARDS
 from hhv_codegen.compiler.choose_layout import Compiled
+from hhv_codegen.fixed_point.input_types import INPUT_TYPES
 from hhv_host.cli.shared.command import Outcome, command
 from hhv_host.cli.shared.export_options import export_options
 from hhv_host.cli.shared.force_option import force_option
@@ -24,6 +25,12 @@ from hhv_trainer.chemistry.quantities import is_fuel_model
     "--board", type=click.Choice(list(BOARDS)), help="Fit this board or core, beside a small program."
 )
 @click.option("--max-flash", type=click.IntRange(1), metavar="BYTES", help="Fit this much flash instead.")
+@click.option(
+    "--input-type",
+    type=click.Choice(list(INPUT_TYPES)),
+    default="float",
+    help="The C type of the inputs. An integer type adds NAME_predict_fixed.",
+)
 @click.option("--library", is_flag=True, help="Write an Arduino and PlatformIO library, with a self-test.")
 @click.option("--link", is_flag=True, help="Add the serial protocol to it, to verify a board of your own.")
 @force_option
@@ -36,6 +43,7 @@ def export(board: str | None, **keywords: Any) -> Outcome:
         "name": compiled.name,
         "files": result.files,
         "inputs": model.input_names,
+        "input_type": model.input_type.name,
         "outputs": model.output_names,
         "classes": model.classes.labels if model.classes else None,
         "max_error": compiled.max_error,
@@ -62,12 +70,15 @@ def _summary(compiled: Compiled, paths: list[Path], board: str | None) -> str:
         where = f"on {board} at -Os, {how}"
     model, name = compiled.model, compiled.name
     calls = [f"{name}_predict(x, {'results' if model.outputs else '&result'})"]
+    if not model.input_type.is_float:
+        calls.append(f"{name}_predict_fixed(x, {'integers' if model.outputs else '&integer'})")
     calls += [f"{name}_classify(x, &label)"] if model.classes else []
     lines = [
         *(f"Wrote {path}" for path in paths),
         *([] if is_fuel_model(model) or not model.description else [f"Model:  {model.description}"]),
         f"Call:   {' or '.join(calls)}",
-        f"Inputs: {', '.join(model.input_names)}",
+        f"Inputs: {', '.join(model.input_names)}"
+        + f", as {model.input_type.public_type}" * (not model.input_type.is_float),
         *([f"Gives:  {', '.join(model.output_names)}"] if model.outputs else []),
         f"Error:  at most {error}, proven" if compiled.proven else f"Error:  {error}, measured, not proven",
         f"Flash:  about {compiled.flash_bytes:,} bytes {where}",

@@ -5,13 +5,13 @@
 #include PORT
 
 #if CLASSIFIES
-int FUNCTION(const float *x, int *label);
+int FUNCTION(const INPUT_TYPE *x, int *label);
 #define CALL(x, out) FUNCTION(x, &label)
 #elif WITH_INTERVAL
-int FUNCTION(const float *x, float *value, float *low, float *high);
+int FUNCTION(const INPUT_TYPE *x, float *value, float *low, float *high);
 #define CALL(x, out) FUNCTION(x, &out[0], &out[OUTPUT_COUNT], &out[2 * OUTPUT_COUNT])
 #else
-int FUNCTION(const float *x, float *value);
+int FUNCTION(const INPUT_TYPE *x, float *value);
 #define CALL(x, out) FUNCTION(x, &out[0])
 #endif
 
@@ -27,7 +27,7 @@ int main(void)
 {
     struct port port;
     struct answer answer;
-    float x[INPUT_COUNT];
+    INPUT_TYPE x[INPUT_COUNT];
 
     port_open(&port);
     while (port_read(&port, x, sizeof x)) {

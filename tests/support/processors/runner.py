@@ -34,6 +34,8 @@ class Function:
     flags: tuple[str, ...] = ()
     output_count: int = 1
     classifies: bool = False
+    # As NumPy names it. A function that gives int32 values has their bits in `value`.
+    input_type: str = "float32"
 
 
 @dataclass(frozen=True)
@@ -101,11 +103,12 @@ def _link(target: Processor, inputs: Sequence[str | Path], folder: Path) -> tupl
 
 
 @functools.cache
-def _driver(target: Processor, symbol: str, **counts: int) -> tuple[Path, int, int]:
+def _driver(target: Processor, symbol: str, input_type: str, **counts: int) -> tuple[Path, int, int]:
     """The driver's object file, and the flash and RAM of an image that has nothing else."""
     folder = Path(tempfile.mkdtemp(dir=_lasting_folder().name))
     defines = f"-DFUNCTION={symbol}", *(f"-D{name.upper()}={count:d}" for name, count in counts.items())
-    options = *target.flags, "-Os", *defines, f'-DPORT="{target.port}"'
+    c_type = "float" if input_type == "float32" else f"{input_type}_t"
+    options = *target.flags, "-Os", *defines, f"-DINPUT_TYPE={c_type}", f'-DPORT="{target.port}"'
     _call([f"{target.prefix}gcc", *options, "-c", HERE / "driver.c"], folder)
     return folder / "driver.o", *_link(target, ["driver.o", f"-Wl,--defsym={symbol}=main"], folder)
 
@@ -133,10 +136,11 @@ def run(
 ) -> Run:
     """`flags` go to the compiler and the linker. A fault, a sanitizer's report or a failed build raises."""
     target = PROCESSORS[target_name]
-    x = np.atleast_2d(np.asarray(rows, "<f4"))
+    x = np.atleast_2d(np.asarray(rows, function.input_type))
     driver, bare_flash, bare_ram = _driver(
         target,
         function.symbol,
+        function.input_type,
         input_count=x.shape[1],
         output_count=function.output_count,
         with_interval=function.with_interval,

@@ -15,6 +15,7 @@ from hhv_trainer.built_in import BUILT_INS, is_built_in, load_built_in
 from hhv_trainer.chemistry.correlations import CORRELATIONS
 
 if TYPE_CHECKING:
+    from hhv_codegen.fixed_point.input_types import InputTypeName
     from hhv_codegen.importers.imported_terms import ImportedTerms
     from hhv_trainer.tables.options import TableData, TableKeywords, TableOptions
 
@@ -32,6 +33,7 @@ def load(
     missing: float | None = None,
     trees: Trees | None = None,
     output_unit: str | None = None,
+    input_type: InputTypeName = "float",
     options: TableOptions | None = None,
     **table: Unpack[TableKeywords],
 ) -> Model:
@@ -42,7 +44,8 @@ def load(
 
     The keywords supply what another library's file lacks. `inputs` names its inputs, in order. `data` is the
     table of its training rows, which gives their ranges, and `options` or its fields say how to read that
-    table. `missing`, `trees` and `output_unit` are as in `hhv_codegen.export`.
+    table. `missing`, `trees` and `output_unit` are as in `hhv_codegen.export`, and `data` is held to
+    `input_type`.
     """
     found = _read(model, inputs, trees)
     if isinstance(found, Model):
@@ -52,7 +55,7 @@ def load(
     from hhv_trainer.tables.options import TableOptions
 
     columns = None if data is None else _input_columns(found, data, TableOptions.of(options, **table))
-    return model_of_file(found, columns, missing=missing, output_unit=output_unit)
+    return model_of_file(found, columns, missing=missing, output_unit=output_unit, input_type=input_type)
 
 
 def load_to_predict(

@@ -6,9 +6,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from hhv_codegen.arrays import Floats, Ints, Singles
+from hhv_codegen.arrays import Floats, Ints
 from hhv_codegen.errors import UnsupportedModelError
-from hhv_codegen.fixed_point.float_bits import to_float
 from hhv_codegen.fixed_point.numbers import Numbers
 from hhv_codegen.fixed_point.words import rounded
 from hhv_codegen.model.model import Model
@@ -119,13 +118,20 @@ class Exponential:
     def bounds(self, reference: Floats) -> Floats:
         return np.asarray(np.abs(reference - self.offsets) * self.relative_errors + self.least_errors)
 
-    def run(self, totals: Ints) -> Singles:
+    @property
+    def fixed_scales(self) -> tuple[int, ...]:
+        """For each output, one that no scale of `run` is below."""
+        largest = np.array(self.reaches) * (1 + np.array(self.relative_errors)) + np.abs(self.offsets)
+        return tuple((29 - np.frexp(1.01 * largest)[1]).tolist())
+
+    def run(self, totals: Ints) -> tuple[Ints, Ints]:
+        """The outputs as integers, and their scales."""
         whole, mantissas = totals >> self.scale, np.array(self.mantissas)
         value = self.power.run(totals << 32 - self.scale & _MASK) >> 2
         top = np.maximum(whole, self.exponents)
         value >>= np.minimum(top - whole, 31)
         offsets = np.sign(mantissas) * (np.abs(mantissas) >> np.minimum(top - self.exponents, 31))
-        return to_float(offsets + np.where(self.negative, -value, value), 28 - top)
+        return offsets + np.where(self.negative, -value, value), 28 - top
 
 
 @dataclass(frozen=True, eq=False)
@@ -189,7 +195,12 @@ class Shares:
             (moved + self.own_error) * np.array(self.real_gains) + self.last_errors
         )
 
-    def run(self, totals: Ints) -> Singles:
+    @property
+    def fixed_scales(self) -> tuple[int, ...]:
+        return self.output_scales or (self.bits,) * len(self.real_gains)
+
+    def run(self, totals: Ints) -> tuple[Ints, Ints]:
+        """The outputs as integers, and their scales."""
         if self.function == "softmax":
             weights = self._halving(totals.max(axis=1, keepdims=True) - totals)
         else:
@@ -204,13 +215,13 @@ class Shares:
         value = self.power.run(~(t << 32 - self.scale) & _MASK)
         return np.asarray(value >> np.minimum((t >> self.scale) + self.headroom, 32))
 
-    def _outputs(self, shares: Ints) -> Singles:
+    def _outputs(self, shares: Ints) -> tuple[Ints, Ints]:
         if self.has_complement:
             shares = np.hstack([(1 << self.bits) - shares, shares])
         if not self.gains:
-            return to_float(shares, self.bits)
+            return shares, np.array(self.bits)
         moved = np.sign(self.gains) * high_product(shares << 31 - self.bits, np.abs(self.gains))
-        return to_float(moved + self.offsets, np.array(self.output_scales))
+        return moved + self.offsets, np.array(self.output_scales)
 
 
 IntegerLink = Exponential | Shares

@@ -7,10 +7,9 @@ from typing import ClassVar
 import numpy as np
 
 from hhv_codegen.arrays import Floats, Ints, Singles
-from hhv_codegen.c_literals import int32_literal
 from hhv_codegen.fixed_point.constant_arrays import ConstantArray, bank_ranges, banks
-from hhv_codegen.fixed_point.float_bits import order_keys
 from hhv_codegen.fixed_point.formulas import exact, indexed
+from hhv_codegen.fixed_point.input_types import InputType
 from hhv_codegen.fixed_point.numbers import Numbers
 from hhv_codegen.fixed_point.weighted_sums import Dense, lower_dense
 from hhv_codegen.fixed_point.words import affine_span
@@ -54,9 +53,9 @@ class LinearLeaves:
     def tested_inputs(self) -> list[int]:
         return sorted(set(self.forest.feature.tolist()) - {LEAF})
 
-    def trees(self) -> Iterator[list[str]]:
+    def trees(self, input_type: InputType) -> Iterator[list[str]]:
         tables, columns = self.tables, self.dense.rows.shape[1]
-        keys, rows = order_keys(self.forest.threshold).tolist(), self._rows
+        keys, rows = input_type.keys(self.forest.threshold).tolist(), self._rows
 
         def pick(leaves: list[int]) -> str:
             bank, place = divmod(int(rows[leaves[0]]) * columns, len(tables[0].values))
@@ -66,7 +65,7 @@ class LinearLeaves:
 
         def goes_left(node: int) -> str:
             j, threshold = self.forest.feature[node], exact(self.forest.threshold[node])
-            return f"key{j} <= {int32_literal(keys[node])} /* x[{j}] <= {threshold} */"
+            return f"key{j} <= {input_type.literal(keys[node])} /* x[{j}] <= {threshold} */"
 
         return nested_ifs(self.forest, [[root] for root in self.forest.roots.tolist()], goes_left, pick)
 

@@ -126,7 +126,7 @@ def lower_products(terms: Sequence[ProductTerm], spec: PartSpec) -> ProductSum:
 
     # Each feature's highest word, and its error in units of the word.
     index: dict[tuple[Factor, ...], int] = {(Factor(j, 0, 0.0),): j for j in range(len(inputs.low))}
-    lows, highs, errors = signals.low.tolist(), signals.high.tolist(), [0.5] * len(index)
+    lows, highs, errors = signals.low.tolist(), signals.high.tolist(), (signals.error / signals.step).tolist()
     hinges, pairs = [], []
     for factor in sorted({factor for factors in weights for factor in factors if factor.sign}):
         j = factor.input
@@ -136,7 +136,7 @@ def lower_products(terms: Sequence[ProductTerm], spec: PartSpec) -> ProductSum:
         hinges.append(Hinge(j, factor.sign, knot))
         lows.append(0)
         highs.append(highs[j] - knot if factor.sign > 0 else knot - lows[j])
-        errors.append(0.5 + abs(exact - knot))
+        errors.append(errors[j] + abs(exact - knot))
     for factors in sorted(
         {key[:length] for key in weights for length in range(2, len(key) + 1)}, key=lambda k: (len(k), k)
     ):

@@ -9,6 +9,7 @@ import numpy as np
 from hhv_codegen.arrays import Bools, Floats, Ints, Singles
 from hhv_codegen.fixed_point.constant_arrays import runs
 from hhv_codegen.fixed_point.float_bits import order_keys
+from hhv_codegen.fixed_point.input_types import InputType
 from hhv_codegen.fixed_point.numbers import Numbers
 from hhv_codegen.fixed_point.words import shifted
 from hhv_codegen.integer.trees.ranks import input_index_bytes
@@ -26,6 +27,7 @@ class Walk:
     # Empty, unless the sums have the same trees. A leaf is then the number of a row, with a value for each sum.
     rows: tuple[Ints, ...]
     accepts_missing: bool
+    input_type: InputType
     sums: tuple[int, ...]
     # For each sum: the factor and the shift left that bring its leaves to the total's scale, their error,
     # and their real unit.

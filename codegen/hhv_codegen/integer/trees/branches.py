@@ -69,7 +69,7 @@ class Branches(Walk):
 
     @cached_property
     def tables(self) -> list[ConstantArray]:
-        return [] if self.searches_in_code else threshold_tables(self.grid)
+        return [] if self.searches_in_code else threshold_tables(self.grid, self.input_type)
 
     @cached_property
     def ranks(self) -> list[Rank]:
@@ -109,7 +109,7 @@ class Branches(Walk):
             missing = "key > INFINITY_KEY ? -1 : " if rank.signed and value == last else ""
             return f"rank{rank.input} = {missing}{value};"
 
-        return search_lines(self.grid.thresholds[axis], found)
+        return search_lines(self.grid.thresholds[axis], found, self.input_type)
 
     @cached_property
     def functions(self) -> list[Function]:

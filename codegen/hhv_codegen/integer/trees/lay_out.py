@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from hhv_codegen.arrays import Ints
 from hhv_codegen.fixed_point.constant_arrays import MAX_TABLE_BYTES, runs
+from hhv_codegen.fixed_point.input_types import InputType
 from hhv_codegen.integer.layouts import Layout
 from hhv_codegen.integer.trees.base import value_bytes
 from hhv_codegen.integer.trees.branches import Branches
@@ -30,6 +31,7 @@ def lay_out(
     scales: Ints,
     accepts_missing: bool,
     layout: Layout,
+    input_type: InputType,
 ) -> Branches | Nodes | Bits:
     """`rounded` has the leaves of each sum that has trees, and `scales` the scale of every total."""
     forests = [leaves.forest for leaves in rounded.values()]
@@ -50,6 +52,7 @@ def lay_out(
         "lots": np.repeat(np.arange(len(lots)), [len(lot.roots) for lot in lots]),
         "rows": rows,
         "accepts_missing": accepts_missing,
+        "input_type": input_type,
         "sums": tuple(rounded),
         "factors": tuple(factors),
         "shifts": tuple(int(scales[k]) - leaves.scale for k, leaves in rounded.items()),

@@ -89,7 +89,7 @@ class _Packed(Walk):
 
     @cached_property
     def thresholds(self) -> list[ConstantArray]:
-        return threshold_tables(self.grid)
+        return threshold_tables(self.grid, self.input_type)
 
     @cached_property
     def tables(self) -> list[ConstantArray]:

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from hhv_codegen.arrays import Floats, Ints
-from hhv_codegen.c_literals import int32_literal
 from hhv_codegen.fixed_point.constant_arrays import (
     MAX_NOTED_VALUES,
     MAX_TABLE_BYTES,
@@ -16,8 +15,8 @@ from hhv_codegen.fixed_point.constant_arrays import (
     runs,
     table,
 )
-from hhv_codegen.fixed_point.float_bits import order_keys
 from hhv_codegen.fixed_point.formulas import exact
+from hhv_codegen.fixed_point.input_types import InputType
 from hhv_codegen.integer.trees.nested_ifs import with_leeway
 from hhv_codegen.integer.trees.threshold_grid import ThresholdGrid
 
@@ -28,11 +27,11 @@ def input_index_bytes(grid: ThresholdGrid) -> int:
     return 1 if max(grid.inputs) < 255 else 2
 
 
-def threshold_tables(grid: ThresholdGrid) -> list[ConstantArray]:
+def threshold_tables(grid: ThresholdGrid, input_type: InputType) -> list[ConstantArray]:
     """An input's thresholds that share a top byte form a group, so each takes three bytes and stays exact."""
     lists, listed = [], []
     for j, thresholds in zip(grid.inputs, grid.thresholds, strict=True):
-        groups = list(_groups(thresholds))
+        groups = list(_groups(input_type.keys(thresholds)))
         start = pack_bits([j + 1], 8 * input_index_bytes(grid))
         for run in runs(([len(group) for group in groups], MAX_TABLE_BYTES)):
             lists.append(np.concatenate([start, *groups[run], [0]]))
@@ -53,24 +52,24 @@ def threshold_tables(grid: ThresholdGrid) -> list[ConstantArray]:
     return tables
 
 
-def _groups(thresholds: Floats) -> Iterator[Ints]:
-    keys = order_keys(thresholds) + (1 << 31)
+def _groups(keys: Ints) -> Iterator[Ints]:
+    keys = keys + (1 << 31)
     for same_top in np.split(keys, np.flatnonzero(np.diff(keys >> 24)) + 1):
         for start in range(0, len(same_top), _MAX_IN_GROUP):
             group = same_top[start : start + _MAX_IN_GROUP]
             yield pack_bits([len(group), group[0] >> 24, *group], [8, 8, *[24] * len(group)])
 
 
-def search_lines(thresholds: Floats, found: Callable[[int], str]) -> Iterator[str]:
+def search_lines(thresholds: Floats, found: Callable[[int], str], input_type: InputType) -> Iterator[str]:
     """A binary search of `key`, unrolled into branches that end in `found(rank)`."""
-    keys = order_keys(thresholds).tolist()
+    keys = input_type.keys(thresholds).tolist()
 
     def between(low: int, high: int, indent: str) -> Iterator[str]:
         if low == high:
             yield indent + found(low)
             return
         middle = (low + high) // 2
-        yield f"{indent}if (key <= {int32_literal(keys[middle])} /* {exact(thresholds[middle])} */) {{"
+        yield f"{indent}if (key <= {input_type.literal(keys[middle])} /* {exact(thresholds[middle])} */) {{"
         yield from between(low, middle, indent + "  ")
         yield indent + "} else {"
         yield from between(middle + 1, high, indent + "  ")
