@@ -18,6 +18,7 @@ from sklearn.tree import DecisionTreeRegressor
 from xgboost import XGBRegressor
 
 from hhv_codegen.arrays import Floats
+from hhv_codegen.fixed_point.input_types import InputTypeName
 from hhv_trainer.families.network import TanhNetwork
 from tests.support.papers import COAL_BOOSTING, COAL_FILE
 
@@ -40,6 +41,9 @@ def load_table(name: str, folder: Path | None) -> tuple[Floats, Floats]:
     x, y = make_friedman1(1000, max(5, int(detail)), noise=1.0, random_state=0)
     if kind == "thirds":
         y = np.digitize(y, np.quantile(y, [1 / 3, 2 / 3]))
+    if kind == "counts":
+        # As a 10-bit converter would give them.
+        return np.floor(1024 * x[:, : int(detail)]), y
     # Centred, so that half of all inputs and thresholds are negative.
     return 20 * (x[:, : int(detail)] - 0.5), y
 
@@ -55,6 +59,12 @@ class Case:
     tolerance: float | None = None
     # For a classifier: measure the call that gives the class, and not the one that gives the probabilities.
     classifies: bool = False
+    # For a table of counts: the most cycles that `NAME_predict_fixed` should take on AVR.
+    fixed_cycles: int | None = None
+
+    @property
+    def input_type(self) -> InputTypeName:
+        return "int16" if self.table.startswith("counts") else "float"
 
 
 def _aims(
@@ -143,4 +153,17 @@ CASES = {
     "deep-forest-class": Case(
         "random forest, 15 trees, the class", "thirds 10", _classifying_forest(15), classifies=True
     ),
+    "counts-forest": Case(
+        "random forest, 10 trees of depth 6",
+        "counts 6",
+        lambda _: RandomForestRegressor(10, max_depth=6, random_state=0),
+        {"avr": 2.5, "cortex-m4f": 1.2},
+    ),
+    "counts-tree": Case(
+        "one tree of depth 8",
+        "counts 6",
+        lambda _: DecisionTreeRegressor(max_depth=8, random_state=0),
+        {"avr": 1},
+    ),
+    "counts-line": Case("linear", "counts 6", lambda _: LinearRegression(), fixed_cycles=400),
 }

@@ -1,7 +1,7 @@
 """Measuring one case on one target, and checking every answer on the way."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 from joblib import Memory
 
 from benchmarks.generated_c.cases import CASES, load_table
-from benchmarks.generated_c.peers import peers_of, with_range_checks
+from benchmarks.generated_c.peers import int16_peers_of, peers_of, with_range_checks
 from hhv_codegen.arrays import Floats, Ints, Singles
 from hhv_codegen.compiler.choose_layout import Compiled, Options, compile_model
 from hhv_codegen.importers import import_model
@@ -41,6 +41,8 @@ class Comparison:
     float_peers: dict[str, Figures]
     # Where there is an FPU: the peers behind our range checks.
     checked_peers: dict[str, Figures]
+    # From integer inputs: the speed layout's `NAME_predict_fixed`.
+    fixed: Figures | None
 
 
 def _errors(result: Run, reference: Floats | Ints) -> Floats:
@@ -58,12 +60,31 @@ def _fit(case_name: str, x: Floats, y: Floats) -> Any:
         return CASES[case_name].make(float(y.mean())).fit(x, y)
 
 
+def _function(compiled: Compiled, call: str) -> Function:
+    model = compiled.model
+    return Function(
+        {f"{compiled.name}.c": compiled.source, f"{compiled.name}.h": compiled.header},
+        f"{compiled.name}_{call}",
+        output_count=model.output_count,
+        classifies=call == "classify",
+        input_type="float32" if model.input_type.is_float else model.input_type.name,
+    )
+
+
+def _run_fixed(compiled: Compiled, rows: Singles, target: str) -> Figures:
+    assert compiled.twin is not None
+    result = run(_function(compiled, "predict_fixed"), rows, target)
+    integers = result.value.view(np.int32)
+    if not np.array_equal(integers, compiled.twin.run_fixed(rows).value):
+        raise AssertionError(f"{compiled.name}_predict_fixed on {target} differs from its twin")
+    real = np.ldexp(integers, -np.array(compiled.twin.fixed.scales))
+    return _figures(replace(result, value=real), compiled.model.reference(rows))
+
+
 def _run_ours(
     compiled: Compiled, rows: Singles, target: str, listings: Path | None, classifies: bool
 ) -> Figures:
-    files = {f"{compiled.name}.c": compiled.source, f"{compiled.name}.h": compiled.header}
-    symbol, model = f"{compiled.name}_{'classify' if classifies else 'predict'}", compiled.model
-    function = Function(files, symbol, output_count=model.output_count, classifies=classifies)
+    model, function = compiled.model, _function(compiled, "classify" if classifies else "predict")
     result = run(function, rows, target, profile=listings is not None)
     figures = _figures(result, model.classify(rows) if classifies else model.reference(rows))
     if listings and result.listing:
@@ -95,7 +116,11 @@ def measure_case(
     rows = model.rows(x[:_TIMED_ROWS])
     reference = model.classify(rows) if case.classifies else model.reference(rows)
     speed, size = (
-        compile_model(model, f"{name}_{layout}", Options(optimize=layout, tolerance=case.tolerance))
+        compile_model(
+            model,
+            f"{name}_{layout}",
+            Options(optimize=layout, tolerance=case.tolerance, input_type=case.input_type),
+        )
         for layout in ("speed", "size")
     )
 
@@ -106,10 +131,14 @@ def measure_case(
                 raise AssertionError(f"{peer} on {target} does not compute the model {name}")
         return {peer: _figures(result, reference) for peer, result in results.items()}
 
+    from_counts = case.input_type != "float"
     stock, in_float = (
-        memory.cache(peers_of)(estimator, changed, case.classifies) for changed in (False, True)
+        int16_peers_of(estimator)
+        if from_counts
+        else memory.cache(peers_of)(estimator, changed, case.classifies)
+        for changed in (False, True)
     )
-    checked = {peer: with_range_checks(code, model) for peer, code in in_float.items()}
+    checked = {peer: with_range_checks(code, speed.model) for peer, code in in_float.items()}
     comparisons = {}
     for target in targets:
         peers = run_peers(in_float if target == "cortex-m4f" else stock, target)
@@ -122,5 +151,6 @@ def measure_case(
             peers=peers,
             float_peers=peers if already_float else peers | run_peers(changed, target),
             checked_peers=run_peers(checked, target) if target == "cortex-m4f" else {},
+            fixed=_run_fixed(speed, rows, target) if from_counts else None,
         )
     return comparisons

@@ -29,7 +29,7 @@ def _function(code: str, body: str, *flags: str, outputs: int = 1, classifies: b
     return Function(files, "peer", flags=flags, output_count=outputs, classifies=classifies)
 
 
-def _m2cgen(estimator: Any, in_float: bool, classifies: bool) -> Function:
+def _m2cgen(estimator: Any, in_float: bool, classifies: bool, copies: bool = False) -> Function:
     inputs = [f"x[{j}]" for j in range(estimator.n_features_in_)]
     is_scaled = hasattr(estimator, "steps")
     if is_scaled:
@@ -48,7 +48,7 @@ def _m2cgen(estimator: Any, in_float: bool, classifies: bool) -> Function:
         keep = "if (p[k] > p[*out]) *out = k;" if classifies else "out[k] = p[k];"
         call = f"double p[{count}]; score(INPUT, p); *out = 0; for (int k = 0; k < {count}; k++) {keep}"
     body = f"double input[] = {{{', '.join(inputs)}}};\n{call.replace('INPUT', 'input')}"
-    if not is_scaled:
+    if not (is_scaled or copies):
         # No copy is needed where a double is a float.
         body = f"if (sizeof(double) == sizeof(float)) {{ {call.replace('INPUT', '(double *)x')} }} else {{ {body} }}"
     if in_float:
@@ -57,8 +57,8 @@ def _m2cgen(estimator: Any, in_float: bool, classifies: bool) -> Function:
     return _function(code, body, outputs=count, classifies=classifies)
 
 
-def _emlearn_trees(estimator: Any, classifies: bool) -> Function:
-    code = emlearn.convert(estimator, method="inline", dtype="float").save(name="model")
+def _emlearn_trees(estimator: Any, classifies: bool, dtype: str) -> Function:
+    code = emlearn.convert(estimator, method="inline", dtype=dtype).save(name="model")
     inputs, count = estimator.n_features_in_, len(getattr(estimator, "classes_", [0]))
     if count > 1 and not classifies:
         return _function(code, f"model_predict_proba(x, {inputs}, out, {count});", outputs=count)
@@ -78,14 +78,19 @@ def _emlearn_network(network: Network) -> Function:
 
 
 def with_range_checks(peer: Function, model: Model) -> Function:
-    """The peer behind the least float code that gives our statuses: two comparisons for each usual input."""
+    """The peer behind the least code that gives our statuses: two comparisons for each usual input."""
     checks = ["int status = 0;"]
     for j, limits in enumerate(model.guard.limits):
         low, high, trained_low, trained_high = map(float_literal, limits)
-        gap = Status.OUTSIDE_TRAINING if model.accepts_missing else Status.MISSING_INPUT
+        if model.input_type.is_integer:
+            unusual, refused = (model.guard.outside(j, trained) or "0" for trained in (True, False))
+            checks.append(
+                f"if (__builtin_expect({unusual}, 0)) {{ if ({refused}) return {Status.OUT_OF_RANGE:d}; status = 1; }}"
+            )
+            continue
         checks += [
             f"if (__builtin_expect(!(x[{j}] >= {trained_low} && x[{j}] <= {trained_high}), 0)) {{",
-            f"  if (x[{j}] != x[{j}]) return {gap:d};" * (not model.accepts_missing),
+            f"  if (x[{j}] != x[{j}]) return {Status.MISSING_INPUT:d};" * (not model.accepts_missing),
             f"  if (x[{j}] < {low} || x[{j}] > {high}) return {Status.OUT_OF_RANGE:d};",
             f"  status = {Status.OUTSIDE_TRAINING:d};",
             "}",
@@ -95,6 +100,16 @@ def with_range_checks(peer: Function, model: Model) -> Function:
     return replace(peer, files={"peer.c": code + start + entry})
 
 
+def int16_peers_of(estimator: Any) -> dict[str, Function]:
+    """emlearn's int16 mode where it takes the model, and otherwise m2cgen, which converts each input to float."""
+    if type(estimator).__name__ in emlearn.trees.SUPPORTED_ESTIMATORS:
+        name, peer = "emlearn int16", _emlearn_trees(estimator, False, "int16_t")
+    else:
+        name, peer = "m2cgen", _m2cgen(estimator, in_float=True, classifies=False, copies=True)
+    code = peer.files["peer.c"].replace("int peer(const float", "#include <stdint.h>\nint peer(const int16_t")
+    return {name: replace(peer, files={"peer.c": code}, input_type="int16")}
+
+
 def peers_of(estimator: Any, in_float: bool, classifies: bool) -> dict[str, Function]:
     """Each peer that takes this model. emlearn computes in float, and m2cgen is changed to if asked."""
     term, *_ = terms_of(estimator)
@@ -102,5 +117,5 @@ def peers_of(estimator: Any, in_float: bool, classifies: bool) -> dict[str, Func
         return {"emlearn": _emlearn_network(term)}
     peers = {"m2cgen": _m2cgen(estimator, in_float, classifies)}
     if type(estimator).__name__ in emlearn.trees.SUPPORTED_ESTIMATORS:
-        peers["emlearn"] = _emlearn_trees(estimator, classifies)
+        peers["emlearn"] = _emlearn_trees(estimator, classifies, "float")
     return peers

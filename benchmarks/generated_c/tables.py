@@ -24,6 +24,7 @@ def _label(name: str) -> str:
         "diabetes": " (diabetes, 10 inputs)",
         "wine": " (wine, 13 inputs, 3 classes)",
         "thirds": f" (synthetic, {detail} inputs, 3 classes)",
+        "counts": f" (synthetic, {detail} int16 inputs)",
         "synthetic": f" (synthetic, {detail} inputs)",
     }
     return CASES[name].title + data[kind]
@@ -97,17 +98,36 @@ def _checked_table(target: str, results: Results) -> str:
         peer, peer_text = _best(found.checked_peers, "cost")
         rows.append([_label(name), peer_text, f"{found.speed.cost:,.0f}", _factor(peer, found.speed.cost, 1)])
     title = f"{PROCESSORS[target].title}: beside a peer with our range checks"
-    return _table(title, ["model", "peer, in float", "instructions", "fewer by"], rows)
+    return _table(title, ["model", "peer", "instructions", "fewer by"], rows)
+
+
+def _counts_table(target: str, results: Results) -> str:
+    rows, is_avr = [], PROCESSORS[target].is_avr
+    for name, by_target in results.items():
+        found, case = by_target[target], CASES[name]
+        assert found.fixed is not None
+        peer, peer_text = _best(found.peers, "cost")
+        aim, fixed = case.aims.get("avr" if is_avr else target), f"{found.fixed.cost:,.0f}"
+        if is_avr and case.fixed_cycles:
+            fixed += (
+                f" ({'aim' if found.fixed.cost <= case.fixed_cycles else '**misses**'} {case.fixed_cycles})"
+            )
+        gains = _factor(peer, found.speed.cost, aim), _factor(peer, found.fixed.cost, aim)
+        rows.append([_label(name), peer_text, f"{found.speed.cost:,.0f}", gains[0], fixed, gains[1]])
+    headers = ["model", "peer", "`predict`", "fewer by", "`predict_fixed`", "fewer by"]
+    return _table(f"{PROCESSORS[target].title}: from int16, in the speed layout", headers, rows)
 
 
 def markdown(results: Results, targets: Iterable[str]) -> str:
+    floats = {name: found for name, found in results.items() if CASES[name].input_type == "float"}
+    counts = {name: found for name, found in results.items() if name not in floats}
     tables = []
     for target in targets:
-        tables += (
-            _avr_tables(target, results)
-            if PROCESSORS[target].is_avr
-            else [_instruction_table(target, results)]
-        )
+        if floats:
+            is_avr = PROCESSORS[target].is_avr
+            tables += _avr_tables(target, floats) if is_avr else [_instruction_table(target, floats)]
+        if counts:
+            tables.append(_counts_table(target, counts))
         if target == "cortex-m4f":
             tables.append(_checked_table(target, results))
     return "\n".join(tables)
