@@ -179,8 +179,10 @@ def _lower_smooth(
     The first `together` sums keep one scale.
     """
     low, high = model.guard.limits[:, :2].T
+    terms = *model.terms, *(model.interval.terms if model.interval else ())
+    only_weighted = not model.constraints and all(isinstance(term, Linear | Forest) for term in terms)
     for width in WIDTHS:
-        inputs, scales = lower_inputs(low, high, width, model.input_type), finest.copy()
+        inputs, scales = lower_inputs(low, high, width, model.input_type, only_weighted), finest.copy()
         parts: list[Part] = []
         while len(parts) < len(smooth):
             item, later = smooth[len(parts)], smooth[len(parts) :]
