@@ -90,6 +90,14 @@ def test_integers_get_the_models_answers_and_the_twins_bits(kind, seed):
     np.testing.assert_array_equal(found.value.view(np.int32), fixed.value[:500])
 
 
+def test_a_byte_reaches_the_top_of_a_24_bit_word_on_avr():
+    model, compiled = drawn_case("mixture", 2)
+    assert compiled.twin.inputs.width.bits == 24 and 16 in compiled.twin.inputs.shifts
+    rows = whole_rows(model, "uint8", 100)
+    found = run(fixed_of(compiled), rows, "atmega2560")
+    np.testing.assert_array_equal(found.value.view(np.int32), compiled.twin.run_fixed(rows).value)
+
+
 @pytest.mark.parametrize(("kind", "seed"), [("mixture", 1), ("exp", 2), ("two-classes", 0), ("interval", 1)])
 def test_the_fixed_function_links_no_float(kind, seed, tmp_path):
     """Neither a routine, nor a value in what the compiler makes of each function that is linked."""

@@ -141,7 +141,9 @@ class IntegerInputs(FixedInputs):
         return np.asarray((inside - self.low).astype(np.int64) << self.scales >> self.width.spare)
 
 
-def lower_inputs(low: Singles, high: Singles, width: Width, input_type: InputType, only_weighted: bool = False) -> FixedInputs:
+def lower_inputs(
+    low: Singles, high: Singles, width: Width, input_type: InputType, only_weighted: bool = False
+) -> FixedInputs:
     """`only_weighted`: the words are only multiplied by weights, so that integers need not fill them."""
     if input_type.is_integer:
         first, last = low.astype(np.int64), high.astype(np.int64)
