@@ -151,6 +151,7 @@ def test_the_c_follows_the_users_object_on_new_integers(fit, tmp_path):
     found = run(fixed_of(compiled), rows, "host", STRICT_C)
     assert (found.status >= Status.OK).all()
     assert np.abs(found.value.view(np.int32) / scale - own).max() <= compiled.max_error + 1e-5
+    assert_twins_bits(compiled, rows[-300:], "atmega2560")
 
 
 @pytest.mark.parametrize(

@@ -47,4 +47,7 @@ def library_files(
 def _example_row(model: Model) -> list[float]:
     """The mean of the training rows, which meets any linear constraint that they all meet."""
     middles = [sum(item.trained or item.accepted) / 2 for item in model.inputs]
-    return [float(f"{value:.5g}") for value in model.provenance.get("input_means", middles)]
+    row = [float(f"{value:.5g}") for value in model.provenance.get("input_means", middles)]
+    # Five digits can miss a narrow range of large counts.
+    ranges = (item.trained or item.accepted for item in model.inputs)
+    return [min(max(value, low), high) for value, (low, high) in zip(row, ranges, strict=True)]
