@@ -1,14 +1,17 @@
 """Weighted sums of words: the one piece of arithmetic behind every smooth term."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from hhv_codegen.arrays import Floats, Ints
+from hhv_codegen.fixed_point.constant_arrays import ConstantArray, table
 from hhv_codegen.fixed_point.formulas import real, sum_of, summands
 from hhv_codegen.fixed_point.numbers import Numbers
 from hhv_codegen.fixed_point.words import FLOAT64_SLACK, ScaleTooFineError, Signals, Width, rounded
+
+_SHORT_BITS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +20,7 @@ class Dense:
 
     Unrolled code adds or subtracts a product by each weight's magnitude. A table of words wider than 16 bits
     holds each weight plus half a word, so that every product is unsigned, and the code takes that excess off.
+    A short table holds signed weights of 16 bits whatever the words' width, after the two halves of the bias.
     """
 
     width: Width
@@ -29,9 +33,30 @@ class Dense:
     # What `weights` and `biases` stand for.
     real_weights: Floats
     real_biases: Floats
+    short: bool = False
+    # How far left each sum moves to count in its total's unit, which short weights may be too coarse for.
+    lift: int = 0
+
+    @property
+    def element_bytes(self) -> int:
+        return _weight_bits(self.width, self.short) // 8
+
+    @property
+    def element_type(self) -> str:
+        return "uint16_t" if self.short else "word_t"
+
+    def table(self, name: str, purpose: str, rows: Ints, notes: Iterable[str]) -> ConstantArray:
+        return table(name, purpose, rows, self.element_type, self.element_bytes, notes)
+
+    def row_table(self, name: str, purpose: str, row: int, notes: Sequence[str]) -> ConstantArray:
+        """One row, with a note for its bias and for each weight."""
+        lines = [notes[0], "", *notes[1:]] if self.short else notes
+        return self.table(name, purpose, self.rows[row][:, None], lines)
 
     @property
     def rows(self) -> Ints:
+        if self.short:
+            return np.column_stack([self.biases, self.biases >> _SHORT_BITS, self.weights])
         return np.column_stack(
             [self.biases >> self.width.spare, self.weights + self.width.half * bool(self.width.dropped)]
         )
@@ -49,7 +74,8 @@ class Dense:
 
     @property
     def numbers(self) -> Numbers:
-        return self.width.bits, self.unrolled, self.weights, self.biases
+        form = ("short", self.lift) if self.short else ()
+        return self.width.bits, self.unrolled, self.weights, self.biases, *form
 
     def run(self, words: Ints) -> Ints:
         sums = np.tile(self.biases, (len(words), 1))
@@ -60,23 +86,40 @@ class Dense:
                 sums += self.width.product(column, weights + self.width.half) - (
                     column << self.width.spare >> 1
                 )
-        return sums
+        return sums << self.lift
 
 
-def finest_scales(weights: Floats, biases: Floats, signals: Signals) -> Floats:
+def _weight_bits(width: Width, short: bool) -> int:
+    return _SHORT_BITS if short else width.bits
+
+
+def finest_scales(weights: Floats, biases: Floats, signals: Signals, short: bool = False) -> Floats:
     """For each column of `weights`, the largest scale at which its weights fit words and its sum an int32."""
     room = 2.0**31 - (len(weights) + 2) * 2.0 ** (signals.width.spare + 1)
     largest_sum = np.abs(signals.middle @ weights + biases) + signals.radius @ np.abs(weights)
     largest_weight = np.abs(_ideal(weights, signals, np.ones(1))).max(axis=1)
-    fullness: Floats = np.maximum(largest_sum / room, largest_weight / (signals.width.half - 1))
+    half = 1 << _weight_bits(signals.width, short) - 1
+    fullness: Floats = np.maximum(largest_sum / room, largest_weight / (half - 1))
     return np.reciprocal(np.maximum(fullness, 2.0**-200))
 
 
-def lower_dense(weights: Floats, biases: Floats, signals: Signals, scales: Floats, unrolled: bool) -> Dense:
+def lower_shares(weights: Floats, biases: Floats, signals: Signals, units: Floats, unrolled: bool, short: bool) -> Dense:
+    """Sums that count in the units of their totals."""
+    try:
+        return lower_dense(weights, biases, signals, units, unrolled, short)
+    except ScaleTooFineError as too_fine:
+        if not short:
+            raise
+        lift = min(int(too_fine.bits.max()), signals.width.dropped)
+    return replace(lower_dense(weights, biases, signals, units / 2**lift, unrolled, short), lift=lift)
+
+
+def lower_dense(weights: Floats, biases: Floats, signals: Signals, scales: Floats, unrolled: bool, short: bool = False) -> Dense:
     """Sums that stand for (value @ weights + biases) · scales."""
     width = signals.width
     ideal = _ideal(weights, signals, scales)
-    excess = np.abs(ideal).max(axis=1) / (width.largest if unrolled else width.half - 0.5)
+    half = 1 << _weight_bits(width, short) - 1
+    excess = np.abs(ideal).max(axis=1) / (width.largest if unrolled else half - 0.5)
     if excess.max() >= 1:
         raise ScaleTooFineError(excess)
     integers = rounded(ideal)
@@ -84,7 +127,7 @@ def lower_dense(weights: Floats, biases: Floats, signals: Signals, scales: Float
     lost = (ideal - integers) / 2.0**width.dropped
     centre, spread = _truncation(integers, width, unrolled)
     exact = (biases + signals.offset @ weights) * scales + lost @ (signals.low + signals.high) / 2 + centre
-    unit = 1 if unrolled else 1 << width.spare
+    unit = 1 if unrolled or short else 1 << width.spare
     integer_biases = rounded(exact / unit) * unit
     in_units = np.abs(lost) @ (signals.high - signals.low) / 2 + spread + np.abs(exact - integer_biases)
     magnitude = np.abs(biases) + (np.abs(signals.offset) + signals.step * signals.high) @ np.abs(weights)
@@ -98,6 +141,7 @@ def lower_dense(weights: Floats, biases: Floats, signals: Signals, scales: Float
         own_error + signals.error @ np.abs(weights),
         weights.T,
         biases,
+        short,
     )
 
 

@@ -181,6 +181,7 @@ def _lower_smooth(
     low, high = model.guard.limits[:, :2].T
     terms = *model.terms, *(model.interval.terms if model.interval else ())
     only_weighted = not model.constraints and all(isinstance(term, Linear | Forest) for term in terms)
+    alone = len(smooth) == 1 and not model.constraints
     for width in WIDTHS:
         inputs, scales = lower_inputs(low, high, width, model.input_type, only_weighted), finest.copy()
         parts: list[Part] = []
@@ -194,7 +195,7 @@ def _lower_smooth(
             try:
                 parts.append(
                     item.lower(
-                        PartSpec(item.label, inputs, item.sums, scales[sums], shares, unrolled, revision)
+                        PartSpec(item.label, inputs, item.sums, scales[sums], shares, unrolled, revision, alone)
                     )
                 )
             except ScaleTooFineError as too_fine:

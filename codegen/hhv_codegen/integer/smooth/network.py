@@ -13,15 +13,18 @@ from hhv_codegen.arrays import Floats, Ints, Singles
 from hhv_codegen.fixed_point.constant_arrays import ConstantArray, bank_ranges, banks
 from hhv_codegen.fixed_point.formulas import indexed
 from hhv_codegen.fixed_point.numbers import Numbers
-from hhv_codegen.fixed_point.weighted_sums import Dense, finest_scales, lower_dense
+from hhv_codegen.fixed_point.weighted_sums import Dense, finest_scales, lower_dense, lower_shares
 from hhv_codegen.fixed_point.words import Signals, affine_span, shifted
 from hhv_codegen.integer.smooth.curve_tables import TANH_GAP, Curve, fit_curve
+from hhv_codegen.integer.smooth.network_bound import Disturbance, carried_errors
 from hhv_codegen.integer.smooth.part_spec import PartSpec
 from hhv_codegen.model.terms import ACTIVATIONS, Network
 
 # Beyond these, a loop over a table is nearly as fast as straight-line code, and far smaller.
 _MAX_UNROLLED_WEIGHTS = 48
 _MAX_UNROLLED_INPUTS = 4
+# In bits. A finer curve is wasted on weights of 16 bits.
+_FINEST_SHORT_PRECISION = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,13 +32,16 @@ class Layer:
     dense: Dense
     # For tanh: how far right each neuron's sum moves to become a position on the curve. Negative is left.
     shifts: Ints
+    disturbance: Disturbance
+    # For ReLU: how far right every sum moves to become a word.
+    drop: int = 0
 
     @property
     def banks(self) -> list[Ints]:
         rows = self.dense.rows
         if self.shifts.any():
             rows = np.column_stack([rows, self.shifts % 256])
-        return banks(rows, self.dense.width.bits // 8)
+        return banks(rows, self.dense.element_bytes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,14 +54,11 @@ class NetworkSum:
     curve: Curve | None
     # A row for each of the sums.
     output: Dense
+    errors: Floats
 
     @property
     def shifts(self) -> Ints:
         return np.concatenate([np.zeros(1, np.int64), *(layer.shifts for layer in self.layers)])
-
-    @property
-    def errors(self) -> Floats:
-        return self.output.error
 
     def neuron(self, depth: int, k: int) -> str:
         """Its formula in real values. Logistic neurons have been rewritten as tanh."""
@@ -73,21 +76,20 @@ class NetworkSum:
     def tables(self) -> list[ConstantArray]:
         tables = [self.curve.table(f"{self.label}_curve")] if self.curve else []
         if not self.output.unrolled:
-            width = self.output.width
             for depth, layer in enumerate(self.layers):
                 shift = ", then its shift" if layer.shifts.any() else ""
                 purpose = f"For each neuron: its bias and weights{shift}."
                 for n, (rows, neurons) in enumerate(zip(layer.banks, bank_ranges(layer.banks), strict=True)):
                     notes = map(partial(self.neuron, depth), neurons)
-                    tables.append(width.table(f"{self.label}_layer{depth}_{n}", purpose, rows, notes))
+                    tables.append(layer.dense.table(f"{self.label}_layer{depth}_{n}", purpose, rows, notes))
             tables += [
-                width.table(
+                self.output.row_table(
                     f"{self.label}_output{row or ''}",
                     "The output's bias and weights.",
-                    values[:, None],
+                    row,
                     self.output_notes(row),
                 )
-                for row, values in enumerate(self.output.rows)
+                for row in range(len(self.sums))
             ]
         return tables
 
@@ -112,14 +114,15 @@ class NetworkSum:
     @property
     def numbers(self) -> Numbers:
         layers = tuple((layer.dense.numbers, layer.shifts) for layer in self.layers)
-        return "network", layers, self.curve.numbers if self.curve else None, self.output.numbers
+        drops = [layer.drop for layer in self.layers if self.output.short]
+        return "network", layers, self.curve.numbers if self.curve else None, self.output.numbers, *drops
 
     def run(self, x: Singles, words: Ints) -> Ints:
         width = self.output.width
         for layer in self.layers:
             sums = layer.dense.run(words)
             if self.curve is None:
-                words = np.maximum(sums, 0) << 1 >> width.spare
+                words = shifted(np.maximum(sums, 0), -layer.drop)
                 continue
             position = shifted(np.abs(sums), np.minimum(-layer.shifts, 31))
             on_curve = position < self.curve.end
@@ -141,10 +144,16 @@ def lower_network(networks: Sequence[Network], spec: PartSpec) -> NetworkSum:
     The error allowed to each activation is halved until every output is within its allowance.
     """
     networks = [_as_tanh(item) if item.activation == "logistic" else item for item in networks]
-    for precision_bits in range(6, spec.inputs.width.bits + 1):
-        part = _lower(networks, spec, 2.0**-precision_bits)
-        if (part.errors <= spec.allowances).all() or part.curve is None:
-            break
+    few = sum(weights.size for weights in networks[0].weights) <= _MAX_UNROLLED_WEIGHTS
+    unrolled = spec.unrolled and few and len(spec.inputs.low) <= _MAX_UNROLLED_INPUTS
+    for short in spec.short_choices(unrolled):
+        finest = _FINEST_SHORT_PRECISION if short else spec.inputs.width.bits
+        for precision_bits in range(6, finest + 1):
+            part = _lower(networks, spec, 2.0**-precision_bits, unrolled, short)
+            if (part.errors <= spec.allowances).all():
+                return part
+            if part.curve is None:
+                break
     return part
 
 
@@ -161,11 +170,9 @@ def _as_tanh(network: Network) -> Network:
     )
 
 
-def _lower(networks: Sequence[Network], spec: PartSpec, precision: float) -> NetworkSum:
+def _lower(networks: Sequence[Network], spec: PartSpec, precision: float, unrolled: bool, short: bool) -> NetworkSum:
     network, signals = networks[0], spec.inputs.signals
     output_weights = np.column_stack([item.output_weights for item in networks])
-    few = sum(weights.size for weights in network.weights) <= _MAX_UNROLLED_WEIGHTS
-    unrolled = spec.unrolled and few and len(signals.step) <= _MAX_UNROLLED_INPUTS
     curve = None
     if network.activation == "tanh":
         end = math.log(2 / precision) / 2
@@ -181,38 +188,51 @@ def _lower(networks: Sequence[Network], spec: PartSpec, precision: float) -> Net
     layers = []
     for weights, biases, influence in zip(network.weights, network.biases, influences, strict=True):
         if curve is None:
-            layer, signals = _relu_layer(weights, biases, signals, unrolled)
+            layer, signals = _relu_layer(weights, biases, signals, unrolled, short)
         else:
             wanted = precision * influence.mean() / np.maximum(influence, 1e-300)
-            layer, signals = _tanh_layer(weights, biases, signals, unrolled, curve, wanted)
+            layer, signals = _tanh_layer(weights, biases, signals, unrolled, short, curve, wanted)
         layers.append(layer)
     intercepts = np.array([item.intercept for item in networks])
-    output = lower_dense(output_weights, intercepts, signals, spec.units, unrolled)
-    return NetworkSum(spec.label, spec.sums, layers, curve, output)
+    output = lower_shares(output_weights, intercepts, signals, spec.units, unrolled, short)
+    errors = output.error
+    if spec.revision >= 2 and layers:
+        # No proof takes away what the last activations and the output's own sum lose.
+        least = output.own_error + layers[-1].disturbance.after @ np.abs(output_weights)
+        if (least <= spec.allowances).all():
+            disturbances = [layer.disturbance for layer in layers]
+            carried = carried_errors(network, output_weights, spec.inputs.signals, disturbances)
+            errors = np.minimum(errors, output.own_error + carried)
+    return NetworkSum(spec.label, spec.sums, layers, curve, output, errors)
 
 
-def _relu_layer(weights: Floats, biases: Floats, signals: Signals, unrolled: bool) -> tuple[Layer, Signals]:
+def _relu_layer(weights: Floats, biases: Floats, signals: Signals, unrolled: bool, short: bool) -> tuple[Layer, Signals]:
     width, zeros = signals.width, np.zeros(len(biases), np.int64)
-    scales = finest_scales(weights, biases, signals)
-    dense = lower_dense(weights, biases, signals, scales, unrolled)
-    step = 2.0 ** (width.spare - 1) / scales
+    scales = finest_scales(weights, biases, signals, short)
+    dense = lower_dense(weights, biases, signals, scales, unrolled, short)
     highest = signals.middle @ weights + biases + signals.radius @ np.abs(weights) + dense.own_error
+    drop = width.spare - 1
+    if short:
+        # These sums are far from filling 32 bits.
+        drop = min(max(math.frexp((highest * scales).max() + 1)[1] - width.bits, 0), drop)
+    step = 2.0**drop / scales
     high = np.clip(np.ceil(highest / step), 0, width.largest).astype(np.int64)
-    return Layer(dense, zeros), Signals(width, step / 2, step, zeros, high, dense.error + step / 2)
+    layer = Layer(dense, zeros, Disturbance(dense.own_error, step / 2), drop)
+    return layer, Signals(width, step / 2, step, zeros, high, dense.error + step / 2)
 
 
 def _tanh_layer(
-    weights: Floats, biases: Floats, signals: Signals, unrolled: bool, curve: Curve, wanted: Floats
+    weights: Floats, biases: Floats, signals: Signals, unrolled: bool, short: bool, curve: Curve, wanted: Floats
 ) -> tuple[Layer, Signals]:
     width = signals.width
     position_scale = 2.0 ** (curve.step_bits + curve.fraction_bits)
     max_shifts = np.clip(
-        np.floor(np.log2(finest_scales(weights, biases, signals) / position_scale)), -127, 24
+        np.floor(np.log2(finest_scales(weights, biases, signals, short) / position_scale)), -127, 24
     ).astype(np.int64)
     # Shifting is slow on AVR, so a neuron takes no more of it than its precision needs.
     shifts = np.minimum(max_shifts, 0)
     while True:
-        dense = lower_dense(weights, biases, signals, np.ldexp(position_scale, shifts), unrolled)
+        dense = lower_dense(weights, biases, signals, np.ldexp(position_scale, shifts), unrolled, short)
         coarse = (dense.own_error > wanted) & (shifts < max_shifts)
         if not coarse.any():
             break
@@ -220,7 +240,8 @@ def _tanh_layer(
     beyond = TANH_GAP.function(np.array(len(curve.coefficients) / 2**curve.step_bits))
     step = np.full(len(biases), 1 / width.half)
     activation = max(curve.error, float(beyond)) + step / 2
-    # tanh's slope is at max_shifts 1, so an error in its argument does not grow.
+    # tanh's slope is at most 1, so an error in its argument does not grow.
     error = np.minimum(dense.error + (shifts > 0) / position_scale + activation, 2.0)
     zeros = np.zeros_like(shifts)
-    return Layer(dense, shifts), Signals(width, step / 2 - 1, step, zeros, zeros + width.largest, error)
+    disturbance = Disturbance(dense.own_error + (shifts > 0) / position_scale, activation)
+    return Layer(dense, shifts, disturbance), Signals(width, step / 2 - 1, step, zeros, zeros + width.largest, error)

@@ -20,6 +20,14 @@ class PartSpec:
     allowances: Floats
     unrolled: bool
     revision: int
+    # Whether the program has no other table of weights, whose routine this part could share.
+    alone: bool
+
+    def short_choices(self, unrolled: bool) -> tuple[bool, ...]:
+        """Whether the weights go in a short table: the choices to try in turn, for straight-line code or not."""
+        if unrolled or self.revision < 2 or not (self.unrolled or self.alone):
+            return (False,)
+        return {16: (self.unrolled,), 24: (True, False), 32: (False,)}[self.inputs.width.bits]
 
     @property
     def units(self) -> Floats:

@@ -14,7 +14,7 @@ from hhv_codegen.fixed_point.constant_arrays import ConstantArray, table
 from hhv_codegen.fixed_point.formulas import minus, real, sum_of, summands
 from hhv_codegen.fixed_point.inputs import FixedInputs
 from hhv_codegen.fixed_point.numbers import Numbers
-from hhv_codegen.fixed_point.weighted_sums import Dense, lower_dense
+from hhv_codegen.fixed_point.weighted_sums import Dense, lower_shares
 from hhv_codegen.fixed_point.words import Signals
 from hhv_codegen.integer.smooth.part_spec import PartSpec
 from hhv_codegen.model.terms import HingeSum, Linear, Polynomial
@@ -65,8 +65,8 @@ class ProductSum:
     def tables(self) -> list[ConstantArray]:
         if self.dense.unrolled:
             return []
-        weights = self.dense.width.table(
-            f"{self.label}_weights", "The bias, then each feature's weight.", self.dense.rows.T, self.notes
+        weights = self.dense.row_table(
+            f"{self.label}_weights", "The bias, then each feature's weight.", 0, self.notes
         )
         index_bytes = 1 if self.dense.weights.size < 256 else 2
         purpose = "The two features that each further one is the product of."
@@ -160,7 +160,10 @@ def lower_products(terms: Sequence[ProductTerm], spec: PartSpec) -> ProductSum:
     unrolled = len(weights) + len(pairs) <= (
         _MAX_UNROLLED_PRODUCTS[width.bits] if spec.unrolled else _FEW_PRODUCTS
     )
-    dense = lower_dense(column, np.array([bias]), features, spec.units, unrolled)
+    for short in spec.short_choices(unrolled):
+        dense = lower_shares(column, np.array([bias]), features, spec.units, unrolled, short)
+        if (dense.error <= spec.allowances).all():
+            break
     return ProductSum(spec.label, spec.sums, hinges, pairs, dense, _notes(terms, inputs, list(index)))
 
 
