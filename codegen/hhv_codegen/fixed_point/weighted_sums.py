@@ -1,7 +1,9 @@
 """Weighted sums of words: the one piece of arithmetic behind every smooth term."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -12,6 +14,8 @@ from hhv_codegen.fixed_point.numbers import Numbers
 from hhv_codegen.fixed_point.words import FLOAT64_SLACK, ScaleTooFineError, Signals, Width, rounded
 
 _SHORT_BITS = 16
+_MAX_TRIED_SCALES = 8192
+_MAX_TRIED_WEIGHTS = 1_500_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +34,10 @@ class Dense:
     # In real units: from rounding here, and that plus what the inputs brought.
     own_error: Floats
     error: Floats
+    # Of `own_error`, the weights' rounding gives exactly (values − centres) @ drifts. All else is within `noise`.
+    centres: Floats
+    drifts: Floats
+    noise: Floats
     # What `weights` and `biases` stand for.
     real_weights: Floats
     real_biases: Floats
@@ -77,6 +85,14 @@ class Dense:
         form = ("short", self.lift) if self.short else ()
         return self.width.bits, self.unrolled, self.weights, self.biases, *form
 
+    def centred(self, low: Floats, high: Floats, units: Floats) -> Self:
+        """Given the span of each sum's error, with biases that put 0 in its middle. `units` are the totals'."""
+        unit = _bias_unit(self.width, self.unrolled, self.short)
+        real_unit = (unit << self.lift) / units
+        moves = rounded((low + high) / 2 / real_unit)
+        error = np.maximum(high - moves * real_unit, moves * real_unit - low)
+        return replace(self, biases=self.biases - moves * unit, error=error)
+
     def run(self, words: Ints) -> Ints:
         sums = np.tile(self.biases, (len(words), 1))
         for column, weights in zip(words.T[:, :, None], self.weights.T, strict=True):
@@ -87,6 +103,10 @@ class Dense:
                     column << self.width.spare >> 1
                 )
         return sums << self.lift
+
+
+def _bias_unit(width: Width, unrolled: bool, short: bool) -> int:
+    return 1 if unrolled or short else 1 << width.spare
 
 
 def _weight_bits(width: Width, short: bool) -> int:
@@ -103,7 +123,19 @@ def finest_scales(weights: Floats, biases: Floats, signals: Signals, short: bool
     return np.reciprocal(np.maximum(fullness, 2.0**-200))
 
 
-def lower_shares(weights: Floats, biases: Floats, signals: Signals, units: Floats, unrolled: bool, short: bool) -> Dense:
+def roundest_scales(weights: Floats, signals: Signals, finest: Floats) -> Floats:
+    """For sums that may have any scale: of those a little below `finest`, each that rounds its weights least."""
+    tries = min(_MAX_TRIED_SCALES, _MAX_TRIED_WEIGHTS // weights.size + 1)
+    # An irrational step, so that the tries do not repeat one pattern of roundings.
+    factors = 1 - np.arange(tries) * (math.sqrt(2) / 16 / tries)
+    ideal = _ideal(weights, signals, finest) * factors[:, None, None]
+    lost = rounded(np.abs(ideal - np.rint(ideal)) * 2**16) @ (signals.high - signals.low)
+    return np.asarray(finest * factors[(lost / factors[:, None]).argmin(axis=0)])
+
+
+def lower_shares(
+    weights: Floats, biases: Floats, signals: Signals, units: Floats, unrolled: bool, short: bool
+) -> Dense:
     """Sums that count in the units of their totals."""
     try:
         return lower_dense(weights, biases, signals, units, unrolled, short)
@@ -114,7 +146,9 @@ def lower_shares(weights: Floats, biases: Floats, signals: Signals, units: Float
     return replace(lower_dense(weights, biases, signals, units / 2**lift, unrolled, short), lift=lift)
 
 
-def lower_dense(weights: Floats, biases: Floats, signals: Signals, scales: Floats, unrolled: bool, short: bool = False) -> Dense:
+def lower_dense(
+    weights: Floats, biases: Floats, signals: Signals, scales: Floats, unrolled: bool, short: bool = False
+) -> Dense:
     """Sums that stand for (value @ weights + biases) · scales."""
     width = signals.width
     ideal = _ideal(weights, signals, scales)
@@ -127,7 +161,7 @@ def lower_dense(weights: Floats, biases: Floats, signals: Signals, scales: Float
     lost = (ideal - integers) / 2.0**width.dropped
     centre, spread = _truncation(integers, width, unrolled)
     exact = (biases + signals.offset @ weights) * scales + lost @ (signals.low + signals.high) / 2 + centre
-    unit = 1 if unrolled or short else 1 << width.spare
+    unit = _bias_unit(width, unrolled, short)
     integer_biases = rounded(exact / unit) * unit
     in_units = np.abs(lost) @ (signals.high - signals.low) / 2 + spread + np.abs(exact - integer_biases)
     magnitude = np.abs(biases) + (np.abs(signals.offset) + signals.step * signals.high) @ np.abs(weights)
@@ -139,6 +173,9 @@ def lower_dense(weights: Floats, biases: Floats, signals: Signals, scales: Float
         integer_biases,
         own_error,
         own_error + signals.error @ np.abs(weights),
+        signals.middle,
+        -(lost / scales[:, None] / signals.step).T,
+        (spread + np.abs(exact - integer_biases)) / scales + FLOAT64_SLACK * magnitude,
         weights.T,
         biases,
         short,

@@ -195,7 +195,9 @@ def _lower_smooth(
             try:
                 parts.append(
                     item.lower(
-                        PartSpec(item.label, inputs, item.sums, scales[sums], shares, unrolled, revision, alone)
+                        PartSpec(
+                            item.label, inputs, item.sums, scales[sums], shares, unrolled, revision, alone
+                        )
                     )
                 )
             except ScaleTooFineError as too_fine:

@@ -13,10 +13,16 @@ from hhv_codegen.arrays import Floats, Ints, Singles
 from hhv_codegen.fixed_point.constant_arrays import ConstantArray, bank_ranges, banks
 from hhv_codegen.fixed_point.formulas import indexed
 from hhv_codegen.fixed_point.numbers import Numbers
-from hhv_codegen.fixed_point.weighted_sums import Dense, finest_scales, lower_dense, lower_shares
+from hhv_codegen.fixed_point.weighted_sums import (
+    Dense,
+    finest_scales,
+    lower_dense,
+    lower_shares,
+    roundest_scales,
+)
 from hhv_codegen.fixed_point.words import Signals, affine_span, shifted
 from hhv_codegen.integer.smooth.curve_tables import TANH_GAP, Curve, fit_curve
-from hhv_codegen.integer.smooth.network_bound import Disturbance, carried_errors
+from hhv_codegen.integer.smooth.network_bound import Stage, error_span
 from hhv_codegen.integer.smooth.part_spec import PartSpec
 from hhv_codegen.model.terms import ACTIVATIONS, Network
 
@@ -32,7 +38,9 @@ class Layer:
     dense: Dense
     # For tanh: how far right each neuron's sum moves to become a position on the curve. Negative is left.
     shifts: Ints
-    disturbance: Disturbance
+    # Limits on what the code adds to each sum, beyond its own error, and to each activation.
+    before: Floats
+    after: Floats
     # For ReLU: how far right every sum moves to become a word.
     drop: int = 0
 
@@ -54,11 +62,14 @@ class NetworkSum:
     curve: Curve | None
     # A row for each of the sums.
     output: Dense
-    errors: Floats
 
     @property
     def shifts(self) -> Ints:
         return np.concatenate([np.zeros(1, np.int64), *(layer.shifts for layer in self.layers)])
+
+    @property
+    def errors(self) -> Floats:
+        return self.output.error
 
     def neuron(self, depth: int, k: int) -> str:
         """Its formula in real values. Logistic neurons have been rewritten as tanh."""
@@ -146,7 +157,8 @@ def lower_network(networks: Sequence[Network], spec: PartSpec) -> NetworkSum:
     networks = [_as_tanh(item) if item.activation == "logistic" else item for item in networks]
     few = sum(weights.size for weights in networks[0].weights) <= _MAX_UNROLLED_WEIGHTS
     unrolled = spec.unrolled and few and len(spec.inputs.low) <= _MAX_UNROLLED_INPUTS
-    for short in spec.short_choices(unrolled):
+    longest = max(map(len, [*networks[0].weights, networks[0].output_weights]))
+    for short in spec.short_choices(unrolled, longest):
         finest = _FINEST_SHORT_PRECISION if short else spec.inputs.width.bits
         for precision_bits in range(6, finest + 1):
             part = _lower(networks, spec, 2.0**-precision_bits, unrolled, short)
@@ -170,7 +182,9 @@ def _as_tanh(network: Network) -> Network:
     )
 
 
-def _lower(networks: Sequence[Network], spec: PartSpec, precision: float, unrolled: bool, short: bool) -> NetworkSum:
+def _lower(
+    networks: Sequence[Network], spec: PartSpec, precision: float, unrolled: bool, short: bool
+) -> NetworkSum:
     network, signals = networks[0], spec.inputs.signals
     output_weights = np.column_stack([item.output_weights for item in networks])
     curve = None
@@ -195,20 +209,24 @@ def _lower(networks: Sequence[Network], spec: PartSpec, precision: float, unroll
         layers.append(layer)
     intercepts = np.array([item.intercept for item in networks])
     output = lower_shares(output_weights, intercepts, signals, spec.units, unrolled, short)
-    errors = output.error
     if spec.revision >= 2 and layers:
         # No proof takes away what the last activations and the output's own sum lose.
-        least = output.own_error + layers[-1].disturbance.after @ np.abs(output_weights)
+        least = output.noise + layers[-1].after @ np.abs(output_weights)
         if (least <= spec.allowances).all():
-            disturbances = [layer.disturbance for layer in layers]
-            carried = carried_errors(network, output_weights, spec.inputs.signals, disturbances)
-            errors = np.minimum(errors, output.own_error + carried)
-    return NetworkSum(spec.label, spec.sums, layers, curve, output, errors)
+            stages = [Stage(layer.dense, layer.before, layer.after) for layer in layers]
+            output = output.centred(
+                *error_span(network.activation, spec.inputs.signals, stages, output), spec.units
+            )
+    return NetworkSum(spec.label, spec.sums, layers, curve, output)
 
 
-def _relu_layer(weights: Floats, biases: Floats, signals: Signals, unrolled: bool, short: bool) -> tuple[Layer, Signals]:
+def _relu_layer(
+    weights: Floats, biases: Floats, signals: Signals, unrolled: bool, short: bool
+) -> tuple[Layer, Signals]:
     width, zeros = signals.width, np.zeros(len(biases), np.int64)
     scales = finest_scales(weights, biases, signals, short)
+    if short:
+        scales = roundest_scales(weights, signals, scales)
     dense = lower_dense(weights, biases, signals, scales, unrolled, short)
     highest = signals.middle @ weights + biases + signals.radius @ np.abs(weights) + dense.own_error
     drop = width.spare - 1
@@ -217,12 +235,18 @@ def _relu_layer(weights: Floats, biases: Floats, signals: Signals, unrolled: boo
         drop = min(max(math.frexp((highest * scales).max() + 1)[1] - width.bits, 0), drop)
     step = 2.0**drop / scales
     high = np.clip(np.ceil(highest / step), 0, width.largest).astype(np.int64)
-    layer = Layer(dense, zeros, Disturbance(dense.own_error, step / 2), drop)
+    layer = Layer(dense, zeros, 0 * step, step / 2, drop)
     return layer, Signals(width, step / 2, step, zeros, high, dense.error + step / 2)
 
 
 def _tanh_layer(
-    weights: Floats, biases: Floats, signals: Signals, unrolled: bool, short: bool, curve: Curve, wanted: Floats
+    weights: Floats,
+    biases: Floats,
+    signals: Signals,
+    unrolled: bool,
+    short: bool,
+    curve: Curve,
+    wanted: Floats,
 ) -> tuple[Layer, Signals]:
     width = signals.width
     position_scale = 2.0 ** (curve.step_bits + curve.fraction_bits)
@@ -243,5 +267,6 @@ def _tanh_layer(
     # tanh's slope is at most 1, so an error in its argument does not grow.
     error = np.minimum(dense.error + (shifts > 0) / position_scale + activation, 2.0)
     zeros = np.zeros_like(shifts)
-    disturbance = Disturbance(dense.own_error + (shifts > 0) / position_scale, activation)
-    return Layer(dense, shifts, disturbance), Signals(width, step / 2 - 1, step, zeros, zeros + width.largest, error)
+    return Layer(dense, shifts, (shifts > 0) / position_scale, activation), Signals(
+        width, step / 2 - 1, step, zeros, zeros + width.largest, error
+    )

@@ -3,16 +3,21 @@
 The integer code computes the real network with a small disturbance added to each input, sum and activation.
 Turn all of them up together from nothing: the output moves by at most each one's size times the steepest that
 the output gets along it. That sees paths of opposite sign cancel, and neurons that are flat or off in a piece.
+What the rounded weights add is known with its sign, so that cancels too.
 """
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from hhv_codegen.arrays import Floats
+from hhv_codegen.fixed_point.weighted_sums import Dense
 from hhv_codegen.fixed_point.words import Signals, affine_span
-from hhv_codegen.model.terms import ACTIVATIONS, Network
+from hhv_codegen.model.terms import ACTIVATIONS
+
+Span = tuple[Floats, Floats]
 
 _MAX_PIECES = 2048
 # Pieces times weights times outputs. It keeps one proof to a few milliseconds.
@@ -21,40 +26,63 @@ _MAX_WORK = 400_000
 _MARGIN = 1 + 2.0**-20
 
 
-class Disturbance(NamedTuple):
-    """Limits on what a layer's own arithmetic adds to each neuron, before and after its activation."""
+class Stage(NamedTuple):
+    """A hidden layer's sums, and limits on what else its code adds to each neuron before and after activation."""
 
+    dense: Dense
     before: Floats
     after: Floats
 
 
-def carried_errors(
-    network: Network, output_weights: Floats, inputs: Signals, layers: Sequence[Disturbance]
-) -> Floats:
-    """For each column of `output_weights`, a limit on the error that the inputs and hidden layers bring to it."""
-    work = sum(weights.size for weights in network.weights) * output_weights.shape[1]
-    leverage = np.abs(network.weights[0]).sum(axis=1)
-    low, high = _pieces(inputs, leverage, min(_MAX_PIECES, _MAX_WORK // work))
+def error_span(activation: str, inputs: Signals, stages: Sequence[Stage], output: Dense) -> Span:
+    """For each row of `output`, limits on what it gives less what the real network does."""
+    work = sum(stage.dense.weights.size for stage in stages) * len(output.weights)
+    leverage = np.abs(stages[0].dense.real_weights).sum(axis=0)
+    values = [_pieces(inputs, leverage, min(_MAX_PIECES, _MAX_WORK // work))]
     slopes = []
-    for weights, biases, layer in zip(network.weights, network.biases, layers, strict=True):
-        low, high = affine_span(weights, biases, low, high)
-        low, high = low - _MARGIN * layer.before, high + _MARGIN * layer.before
-        slopes.append(_slopes(network.activation, low, high))
-        low, high = map(ACTIVATIONS[network.activation], (low, high))
-        low, high = low - _MARGIN * layer.after, high + _MARGIN * layer.after
+    for dense, before, after in stages:
+        sums = _widened(
+            affine_span(dense.real_weights.T, dense.real_biases, *values[-1]), dense.own_error + before
+        )
+        slopes.append(_slopes(activation, *sums))
+        values.append(_widened((ACTIVATIONS[activation](sums[0]), ACTIVATIONS[activation](sums[1])), after))
 
-    # From here on the intervals hold the gradient: of each output, in each piece, along each neuron.
-    low = high = output_weights.T[:, None, :]
-    errors = np.zeros(1)
-    for weights, layer, (least, most) in reversed(list(zip(network.weights, layers, slopes, strict=True))):
-        errors = errors + np.maximum(-low, high) @ layer.after
-        low, high = np.minimum(low * least, low * most), np.maximum(high * least, high * most)
-        errors = errors + np.maximum(-low, high) @ layer.before
-        low, high = affine_span(weights.T, 0.0, low, high)
-    return np.asarray((errors + np.maximum(-low, high) @ inputs.error).max(axis=1) * _MARGIN)
+    # The gradient of each output, in each piece, along each value of the layer that the walk back has reached.
+    gradient = (np.eye(len(output.weights))[:, None, :],) * 2
+    noise, drift_low, drift_high = np.zeros((3, len(output.weights), len(values[0][0])))
+    for dense in [output, *(stage.dense for stage in reversed(stages))]:
+        low, high = values.pop()
+        drift = _times(
+            affine_span(dense.drifts.T, 0.0, *gradient), (low - dense.centres, high - dense.centres)
+        )
+        drift_low += drift[0].sum(axis=2)
+        drift_high += drift[1].sum(axis=2)
+        noise += _size(gradient) @ dense.noise
+        gradient = affine_span(dense.real_weights, 0.0, *gradient)
+        if slopes:
+            stage = stages[len(slopes) - 1]
+            noise += _size(gradient) @ stage.after
+            gradient = _times(gradient, slopes.pop())
+            noise += _size(gradient) @ stage.before
+    noise += _size(gradient) @ inputs.error + (_MARGIN - 1) * _size((drift_low, drift_high))
+    low, high = _widened((drift_low, drift_high), noise)
+    return low.min(axis=1), high.max(axis=1)
 
 
-def _pieces(inputs: Signals, leverage: Floats, most: int) -> tuple[Floats, Floats]:
+def _size(span: Span) -> Floats:
+    return np.maximum(-span[0], span[1])
+
+
+def _widened(span: Span, by: Floats) -> Span:
+    return span[0] - _MARGIN * by, span[1] + _MARGIN * by
+
+
+def _times(a: Span, b: Span) -> Span:
+    corners = [one * other for one in a for other in b]
+    return reduce(np.minimum, corners), reduce(np.maximum, corners)
+
+
+def _pieces(inputs: Signals, leverage: Floats, most: int) -> Span:
     """Boxes that cover the inputs and their errors. Each cut halves the input that moves the first layer most."""
     middles, radius = inputs.middle[None, :], inputs.radius.copy()
     while 2 * len(middles) <= most:
@@ -65,7 +93,7 @@ def _pieces(inputs: Signals, leverage: Floats, most: int) -> tuple[Floats, Float
     return middles - reach, middles + reach
 
 
-def _slopes(activation: str, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+def _slopes(activation: str, low: Floats, high: Floats) -> Span:
     """The least and the greatest slope of ReLU or tanh between `low` and `high`."""
     if activation == "relu":
         return (low > 0).astype(float), (high >= 0).astype(float)

@@ -7,6 +7,9 @@ import numpy as np
 from hhv_codegen.arrays import Floats, Ints
 from hhv_codegen.fixed_point.inputs import FixedInputs
 
+# The code counts the weights of a short row in one byte.
+_MAX_SHORT_ROW = 255
+
 
 @dataclass(frozen=True)
 class PartSpec:
@@ -23,9 +26,9 @@ class PartSpec:
     # Whether the program has no other table of weights, whose routine this part could share.
     alone: bool
 
-    def short_choices(self, unrolled: bool) -> tuple[bool, ...]:
+    def short_choices(self, unrolled: bool, longest_row: int) -> tuple[bool, ...]:
         """Whether the weights go in a short table: the choices to try in turn, for straight-line code or not."""
-        if unrolled or self.revision < 2 or not (self.unrolled or self.alone):
+        if unrolled or longest_row > _MAX_SHORT_ROW or self.revision < 2 or not (self.unrolled or self.alone):
             return (False,)
         return {16: (self.unrolled,), 24: (True, False), 32: (False,)}[self.inputs.width.bits]
 
