@@ -157,8 +157,7 @@ def lower_network(networks: Sequence[Network], spec: PartSpec) -> NetworkSum:
     networks = [_as_tanh(item) if item.activation == "logistic" else item for item in networks]
     few = sum(weights.size for weights in networks[0].weights) <= _MAX_UNROLLED_WEIGHTS
     unrolled = spec.unrolled and few and len(spec.inputs.low) <= _MAX_UNROLLED_INPUTS
-    longest = max(map(len, [*networks[0].weights, networks[0].output_weights]))
-    for short in spec.short_choices(unrolled, longest):
+    for short in spec.short_choices(unrolled, [*networks[0].weights, networks[0].output_weights]):
         finest = _FINEST_SHORT_PRECISION if short else spec.inputs.width.bits
         for precision_bits in range(6, finest + 1):
             part = _lower(networks, spec, 2.0**-precision_bits, unrolled, short)

@@ -1,5 +1,6 @@
 """What a smooth term is lowered for."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,8 @@ from hhv_codegen.fixed_point.inputs import FixedInputs
 
 # The code counts the weights of a short row in one byte.
 _MAX_SHORT_ROW = 255
+# With this many weights, a short table saves the bytes of a second routine.
+_WEIGHTS_FOR_OWN_ROUTINE = 200
 
 
 @dataclass(frozen=True)
@@ -26,9 +29,10 @@ class PartSpec:
     # Whether the program has no other table of weights, whose routine this part could share.
     alone: bool
 
-    def short_choices(self, unrolled: bool, longest_row: int) -> tuple[bool, ...]:
+    def short_choices(self, unrolled: bool, matrices: Sequence[Floats]) -> tuple[bool, ...]:
         """Whether the weights go in a short table: the choices to try in turn, for straight-line code or not."""
-        if unrolled or longest_row > _MAX_SHORT_ROW or self.revision < 2 or not (self.unrolled or self.alone):
+        pays = self.alone or sum(matrix.size for matrix in matrices) >= _WEIGHTS_FOR_OWN_ROUTINE
+        if unrolled or self.revision < 2 or not pays or max(map(len, matrices)) > _MAX_SHORT_ROW:
             return (False,)
         return {16: (self.unrolled,), 24: (True, False), 32: (False,)}[self.inputs.width.bits]
 

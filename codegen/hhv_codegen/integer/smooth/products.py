@@ -160,7 +160,7 @@ def lower_products(terms: Sequence[ProductTerm], spec: PartSpec) -> ProductSum:
     unrolled = len(weights) + len(pairs) <= (
         _MAX_UNROLLED_PRODUCTS[width.bits] if spec.unrolled else _FEW_PRODUCTS
     )
-    for short in spec.short_choices(unrolled, count):
+    for short in spec.short_choices(unrolled, [column]):
         dense = lower_shares(column, np.array([bias]), features, spec.units, unrolled, short)
         if (dense.error <= spec.allowances).all():
             break
