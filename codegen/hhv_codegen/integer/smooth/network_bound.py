@@ -15,7 +15,7 @@ import numpy as np
 from hhv_codegen.arrays import Floats
 from hhv_codegen.fixed_point.weighted_sums import Dense
 from hhv_codegen.fixed_point.words import Signals, affine_span
-from hhv_codegen.model.terms import ACTIVATIONS
+from hhv_codegen.model.terms import ACTIVATIONS, Activation
 
 Span = tuple[Floats, Floats]
 
@@ -34,7 +34,7 @@ class Stage(NamedTuple):
     after: Floats
 
 
-def error_span(activation: str, inputs: Signals, stages: Sequence[Stage], output: Dense) -> Span:
+def error_span(activation: Activation, inputs: Signals, stages: Sequence[Stage], output: Dense) -> Span:
     """For each row of `output`, limits on what it gives less what the real network does."""
     work = sum(stage.dense.weights.size for stage in stages) * len(output.weights)
     leverage = np.abs(stages[0].dense.real_weights).sum(axis=0)
@@ -93,7 +93,7 @@ def _pieces(inputs: Signals, leverage: Floats, most: int) -> Span:
     return middles - reach, middles + reach
 
 
-def _slopes(activation: str, low: Floats, high: Floats) -> Span:
+def _slopes(activation: Activation, low: Floats, high: Floats) -> Span:
     """The least and the greatest slope of ReLU or tanh between `low` and `high`."""
     if activation == "relu":
         return (low > 0).astype(float), (high >= 0).astype(float)
