@@ -82,7 +82,7 @@ class Dense:
 
     @property
     def numbers(self) -> Numbers:
-        form = ("short", self.lift) if self.short else ()
+        form = ("short", self.lift) if self.short or self.lift else ()
         return self.width.bits, self.unrolled, self.weights, self.biases, *form
 
     def centred(self, low: Floats, high: Floats, units: Floats) -> Self:

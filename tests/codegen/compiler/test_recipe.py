@@ -139,6 +139,6 @@ def test_another_program_id_is_an_error_that_still_has_the_twin():
 
 
 def test_a_fault_in_the_lowering_is_not_taken_for_a_missing_twin(monkeypatch):
-    monkeypatch.setitem(recipe.REVISIONS, 1, lambda model: model)
+    monkeypatch.setattr(recipe, "lower", lambda model: model)
     with pytest.raises(TypeError):
         twin_for(draw_model("linear", 1), "speed,0.005", "00000000")

@@ -125,7 +125,9 @@ class NetworkSum:
     @property
     def numbers(self) -> Numbers:
         layers = tuple((layer.dense.numbers, layer.shifts) for layer in self.layers)
-        drops = [layer.drop for layer in self.layers if self.output.short]
+        # Revision 1 knows only the drop that fills a word, and leaves it out.
+        drops = [layer.drop for layer in self.layers if not self.curve]
+        drops = drops if set(drops) != {self.output.width.spare - 1} else []
         return "network", layers, self.curve.numbers if self.curve else None, self.output.numbers, *drops
 
     def run(self, x: Singles, words: Ints) -> Ints:
