@@ -101,7 +101,7 @@ def _absence(held: DeviceModel, names: dict[str, str]) -> str:
         if held.name in names.values()
         else "the new image lacks it"
     )
-    keep = f" To keep that model, flash it as {held.id}." if held.id in FORMER else ""
+    keep = f" To go back to that model, flash it as {held.id}." if held.id in FORMER else ""
     return f"{why}.{keep}"
 
 

@@ -8,13 +8,14 @@ from pathlib import Path
 import pytest
 
 import hhv_host
-from hhv_codegen.errors import InputError
+from hhv_codegen.errors import DeviceError, InputError
 from hhv_host.client import LineSettings
 from hhv_host.modbus import client
+from hhv_host.upload import upload
 from hhv_host.virtual import start_board
 from hhv_trainer.text.progress import telling
 from tests.firmware.apps.modbus.rig import STATUS, decode_result, floats, fuel_model, words
-from tests.support import require
+from tests.support import hhv, require
 
 WOOD, PEAT, RETRAINED = (fuel_model(names, "dry") for names in ("C H N", "C H O", "C H S"))
 
@@ -86,6 +87,32 @@ def test_a_controller_serves_the_same_model_or_gives_no_number(flash):
     assert flash("modbus", "wood", wood=RETRAINED, peat=PEAT).passed
     assert scan(flash.port)["model_id"] == RETRAINED.id
     assert flash("modbus", wood=RETRAINED, peat=PEAT).warnings == []
+
+
+def test_the_model_is_chosen_again_where_the_new_firmware_finds_no_settings(flash, monkeypatch):
+    def upload_and_forget(firmware, port):
+        upload(firmware, port)
+        with controller(port) as plc:
+            plc.set("model", 0)
+
+    flash("modbus", "peat", wood=WOOD, peat=PEAT)
+    monkeypatch.setattr("hhv_host.api.flash.upload", upload_and_forget)
+    assert flash("modbus", wood=WOOD, peat=PEAT).passed
+    assert scan(flash.port)["model_id"] == PEAT.id
+
+
+def test_a_controller_at_another_address_is_said_to_be_loaded(flash, monkeypatch):
+    flash("modbus", wood=WOOD)
+    with controller(flash.port) as plc:
+        plc.set("unit", 7)
+    monkeypatch.setattr(client, "PATIENCE_SECONDS", 0.5)
+    with pytest.raises(DeviceError, match=r"loaded but not verified.*--address"):
+        flash("modbus", wood=RETRAINED)
+
+
+def test_flash_names_the_inputs_that_the_plc_must_write(flash):
+    output = hhv("flash", "biomass", "--board", "native", "--app", "modbus", "--port", "sim").stdout
+    assert "from biomass, and takes from holding register 0: C, H, N (dry)." in output
 
 
 def test_an_offset_is_named_and_copied_before_it_is_cleared(flash, monkeypatch):

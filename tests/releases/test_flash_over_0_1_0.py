@@ -60,7 +60,7 @@ def test_a_meter_loses_the_old_coals_offset_only_after_saying_so(eeprom):
     assert offsets == {"coal": 0, "biomass": 0.35}
     [copy] = (json.loads(path.read_text()) for path in eeprom.parent.glob("hhv-handheld-*.json"))
     assert copy["offsets"] == {"coal": -0.12, "biomass": 0.35}
-    assert [each["hhv_pred"] for each in copy["readings"]] == [each["hhv_pred"] for each in readings] != []
+    assert copy["readings"] == readings != []
 
 
 def test_where_the_rings_overlapped_no_superseded_offset_comes_back(eeprom):

@@ -5,14 +5,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Unpack
 
-from hhv_codegen.errors import InputError
+from hhv_codegen.errors import DeviceError, InputError
 from hhv_host.api.export_keywords import ExportKeywords, ExportSettings, Models
 from hhv_host.apps import APPS_WITH_LINE_SETTINGS, DEFAULT_APP, find_application
 from hhv_host.build import Firmware, build_firmware
-from hhv_host.client import LineSettings, Parity
+from hhv_host.client import Client, LineSettings, Parity
 from hhv_host.connect import SIMULATED
 from hhv_host.image_sources import device_name
 from hhv_host.modbus.client import ModbusClient
+from hhv_host.modbus.rtu import NoReplyError
 from hhv_host.reflash import Holdings, foresee, lost_offsets, prepare_board, save_copy
 from hhv_host.serial_protocol.exchange import BAUD
 from hhv_host.upload import reconnect, upload, verify_models
@@ -87,37 +88,47 @@ def flash(
         port = stack.enter_context(start_board(board, app=app)).port if is_new else find_port(port)
         tell("Building...")
         firmware = build_firmware(opened, board, app, settings.options())
-        chosen = None if serve is None else _index_of(serve, list(opened), firmware)
+        chosen = None if serve is None else _id_of(serve, list(opened), firmware)
         return _replace(None if is_new else prepare_board(firmware, port, line), firmware, port, line, chosen)
 
 
-def _index_of(serve: str, given_names: list[str], firmware: Firmware) -> int:
-    for index, (name, item) in enumerate(zip(given_names, firmware.compiled, strict=True)):
+def _id_of(serve: str, given_names: list[str], firmware: Firmware) -> str:
+    for name, item in zip(given_names, firmware.compiled, strict=True):
         if serve in (name, device_name(item), item.model.id) or Path(serve).stem == name:
-            return index
+            return item.model.id
     raise InputError(f"--serve is one of the models being flashed, {', '.join(given_names)}, not {serve!r}.")
 
 
 def _replace(
-    before: Holdings | None, firmware: Firmware, port: str, line: LineSettings, chosen: int | None
+    before: Holdings | None, firmware: Firmware, port: str, line: LineSettings, chosen: str | None
 ) -> Flashed:
-    served_id = None if chosen is None else firmware.compiled[chosen].model.id
-    warnings = foresee(before, firmware, served_id) if before else []
+    warnings = foresee(before, firmware, chosen) if before else []
     backup = _warn(before, warnings, None)
     tell(f"Uploading to {port}...")
     upload(firmware, port)
     tell("Verifying...")
-    with closing(reconnect(firmware.app, port, line)) as client:
-        if isinstance(client, ModbusClient) and chosen is not None:
-            client.set("model", chosen)
+    served = before.description.served if before else None
+    served_id = chosen or (served.id if served else None)
+    with closing(_reconnect(firmware, port, line)) as client:
+        # The board remembers its choice, unless the new firmware keeps its settings elsewhere.
+        ids = [item.model.id for item in firmware.compiled]
+        if isinstance(client, ModbusClient) and served_id in ids:
+            client.set("model", ids.index(served_id))
         after = client.describe()
         surprises = lost_offsets(before, after) if before else []
         backup = _warn(before, surprises, backup)
-        if before and before.description.served and after.served:
-            served_id = served_id or before.description.served.id
-        verifications = verify_models(client, firmware, port, _VECTORS, served_id)
+        verifications = verify_models(client, firmware, port, _VECTORS, served_id if after.served else None)
     serves = after.served.name if after.served else None
     return Flashed(port, firmware, verifications, serves, warnings + surprises, backup)
+
+
+def _reconnect(firmware: Firmware, port: str, line: LineSettings) -> Client:
+    try:
+        return reconnect(firmware.app, port, line)
+    except NoReplyError as error:
+        raise DeviceError(
+            f"The firmware is loaded but not verified, and may be giving its PLC no number. {error}"
+        ) from error
 
 
 def _warn(before: Holdings | None, warnings: list[str], backup: Path | None) -> Path | None:

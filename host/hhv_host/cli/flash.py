@@ -9,6 +9,7 @@ from hhv_host.cli.shared.device_options import APP, BOARD, line_options
 from hhv_host.cli.shared.device_text import firmware_text, verdict_line
 from hhv_host.cli.shared.export_options import export_options
 from hhv_host.cli.shared.port_option import port_option
+from hhv_host.image_sources import device_name
 
 
 @command
@@ -33,6 +34,11 @@ def flash(**keywords: Any) -> Outcome:
     result = hhv_host.flash(**keywords)
     lines = [f"Loaded {firmware_text(result.firmware)}", *map(verdict_line, result.verifications)]
     lines += [remark for item in result.verifications for remark in item.remarks]
-    if result.serves:
-        lines.append(f"The controller serves its PLC from {result.serves}.")
+    # A retrained model may take its inputs in another order, which nothing on the bus would show.
+    lines += [
+        f"The controller serves its PLC from {result.serves}, and takes from holding register 0: "
+        f"{', '.join(item.model.input_names)}{f' ({basis})' if (basis := item.model.target.basis) else ''}."
+        for item in result.firmware.compiled
+        if device_name(item) == result.serves
+    ]
     return Outcome(result.summary(), "\n".join(lines), result.passed)

@@ -8,6 +8,7 @@
 
 /* Less than these is far likelier a slip between fractions and per cent than a real fuel or boiler. */
 #define MIN_MOISTURE 1.0f
+#define MIN_HYDROGEN 0.2f /* coke has more, and no fraction does */
 #define MIN_EFFICIENCY 0.1f
 
 /* Beyond these a sensor has failed, or a register holds something else. The feed rate grows without limit as
@@ -53,9 +54,8 @@ static void gather(uint8_t model, const float *slots, bool needs_moisture, hhv_a
         parts[QUANTITY_MOISTURE_AD] = parts[QUANTITY_MOISTURE_AR];
         sample->basis = HHV_BASIS_AD;
     }
-    if (!has_own_moisture || needs_moisture) {
-        parts[QUANTITY_MOISTURE_AR] = percent(slots[SLOT(HOLDING_MOISTURE)]);
-    }
+    const bool uses_own = has_own_moisture && !needs_moisture;
+    parts[QUANTITY_MOISTURE_AR] = percent(uses_own ? parts[QUANTITY_MOISTURE_AR] : slots[SLOT(HOLDING_MOISTURE)]);
 
     /* The other registers are on the dry basis. */
     if (!HAS(QUANTITY_ASH) || sample->basis == HHV_BASIS_DAF) {
@@ -84,27 +84,33 @@ static bool any_impossible(const float *slots)
             return true;
         }
     }
-    const float moisture = slots[SLOT(HOLDING_MOISTURE)];
-    return (firing_is_given(moisture) && moisture < MIN_MOISTURE) || moisture > MAX_MOISTURE ||
-           slots[SLOT(HOLDING_AIR_DRIED_MOISTURE)] > MAX_MOISTURE || slots[SLOT(HOLDING_HYDROGEN)] > MAX_HYDROGEN;
+    const float hydrogen = slots[SLOT(HOLDING_HYDROGEN)];
+    return (firing_is_given(hydrogen) && hydrogen < MIN_HYDROGEN) || hydrogen > MAX_HYDROGEN ||
+           slots[SLOT(HOLDING_AIR_DRIED_MOISTURE)] > MAX_MOISTURE;
 }
 
 firing firing_compute(uint8_t model, float hhv, const float slots[SLOT_COUNT], uint8_t efficiency_kind,
                       bool needs_moisture)
 {
     firing result = {NAN, NAN, NAN, HHV_OUT_OF_RANGE};
-    if (any_impossible(slots)) {
+    hhv_analysis sample;
+    gather(model, slots, needs_moisture, &sample);
+    /* A gauge may feed the model's own inputs, so they meet the same limits as the registers. */
+    const float moisture = sample.parts[QUANTITY_MOISTURE_AR];
+    if (any_impossible(slots) || moisture < MIN_MOISTURE || moisture > MAX_MOISTURE) {
         return result;
     }
-    hhv_analysis sample;
+    if (sample.parts[QUANTITY_ASH] == 0.0f) {
+        result.status = HHV_MISSING_INPUT;
+        return result;
+    }
     hhv_fuel fuel = {0};
-    gather(model, slots, needs_moisture, &sample);
     hhv_analysis_fuel(&sample, hhv, HHV_BASIS_AR, &fuel);
     const hhv_heat_kind kind = (hhv_heat_kind)efficiency_kind;
     const float demand = slots[SLOT(HOLDING_HEAT_DEMAND)], efficiency = slots[SLOT(HOLDING_EFFICIENCY)];
     result.gross = fuel.gross;
     result.net = hhv_heating_value(&fuel, HHV_NET);
-    const bool hardly_burns = fuel.moisture > MAX_MOISTURE || result.gross < MIN_HEAT || result.net < MIN_HEAT;
+    const bool hardly_burns = result.gross < MIN_HEAT || result.net < MIN_HEAT;
     if (!hardly_burns && efficiency >= MIN_EFFICIENCY && demand <= MAX_DEMAND) {
         result.feed_rate = hhv_feed_rate(&fuel, demand, efficiency, kind);
     }

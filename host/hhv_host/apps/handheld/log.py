@@ -13,6 +13,7 @@ from hhv_codegen.errors import DeviceError, InputError
 from hhv_codegen.output_paths import require_output
 from hhv_host.apps.fuel_header import QUANTITIES
 from hhv_host.serial_protocol.device import Device
+from hhv_trainer.built_in import FORMER
 from hhv_trainer.tables.cells.parse_numbers import parse_column
 from hhv_trainer.tables.cells.sheet import Sheet, read_sheet
 from hhv_trainer.tables.options import NO_OPTIONS
@@ -44,7 +45,8 @@ class Log:
 
 
 def download_log(device: Device) -> Log:
-    names = {held.id: held.name for held in device.description.models}
+    names = {model_id: name for model_id, (_, name) in FORMER.items()}
+    names |= {held.id: held.name for held in device.description.models}
     try:
         summary = dict(line.split(": ") for line in device.command("log").splitlines())
         newest = int(summary["newest"])

@@ -213,6 +213,24 @@ def test_a_plc_with_no_belt_meter_keeps_the_labs_moisture(bench, unused):
     assert bench.read(INPUT["moisture_age"], 2) == floats(math.nan)
 
 
+@pytest.mark.parametrize(
+    ("ash", "moisture", "status"),
+    [(11.1, 0, "missing_input"), (0, 10, "missing_input"), (11.1, 0.1, "out_of_range")],
+)
+def test_a_dead_gauge_among_the_models_inputs_gives_no_feed_rate(bench, ash, moisture, status):
+    bench.choose("whole")
+    bench.write(0, whole_frame((84.8 - ash - moisture, *AS_RECEIVED[1:5], ash, moisture)))
+    assert_no_feed(bench.result(), status)
+
+
+@pytest.mark.parametrize(("hydrogen", "status"), [(0.3, "ok"), (0.048, "out_of_range"), (16, "out_of_range")])
+def test_hydrogen_is_a_plausible_percentage(bench, hydrogen, status):
+    bench.choose("proximate")
+    bench.write(0, floats(35, 51, 10, 4))
+    bench.write("moisture", floats(25, 0, 0, hydrogen, 14, 500, 0.85) + words(NET))
+    assert bench.result()["feed_status"] == STATUS[status]
+
+
 @pytest.mark.parametrize(("timeout", "own_timeout"), [(60, 0), (0, 60), (600, 60), (10, 60)])
 def test_the_belts_moisture_has_an_age_of_its_own(bench, timeout, own_timeout):
     bench.set("timeout", timeout)
