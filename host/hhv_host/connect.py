@@ -1,6 +1,6 @@
 """From what the user typed for --port to an open connection."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 
 from numpy.typing import ArrayLike
@@ -10,7 +10,7 @@ from hhv_codegen.errors import BudgetError, DeviceError
 from hhv_codegen.integer.program import Answers, Labels
 from hhv_codegen.model.model import Model
 from hhv_host.apps import APPLICATIONS, APPS_WITH_LINE_SETTINGS, DEFAULT_APP, find_application
-from hhv_host.client import Client, LineSettings
+from hhv_host.client import Client, DeviceModel, LineSettings
 from hhv_host.wire.ask_rows import find_model, poll, tell_of_older_built_ins
 from hhv_host.wire.serial_ports import find_port
 
@@ -37,19 +37,19 @@ def connect(
 
 
 class ModelNotHeldError(DeviceError):
-    def __init__(self, message: str, held_ids: set[str]) -> None:
+    def __init__(self, message: str, held: Sequence[DeviceModel]) -> None:
         super().__init__(message)
-        self.held_ids = held_ids
+        self.held = held
 
 
-def predict_on_device(model: Model, x: ArrayLike, port: str | None) -> tuple[Answers, Labels]:
+def predict_on_device(model: Model, port: str, line: LineSettings, x: ArrayLike) -> tuple[Answers, Labels]:
     rows = model.rows(x)
-    with connect(port, {"model": model}) as client:
+    with connect(port, {"model": model}, settings=line) as client:
         description = client.describe()
         try:
             held = find_model(description, model)
         except DeviceError as error:
-            raise ModelNotHeldError(str(error), {each.id for each in description.models}) from error
+            raise ModelNotHeldError(str(error), description.models) from error
         tell_of_older_built_ins([held])
         polled = poll(client, held, rows)
     return polled.answers, polled.classes

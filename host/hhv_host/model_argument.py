@@ -9,6 +9,11 @@ from hhv_codegen.model.model import Model
 from hhv_trainer.api.load import ModelArgument, load
 from hhv_trainer.built_in import FORMER, former_ids, is_built_in
 
+IMPORTED_ID_ADVICE = (
+    "An imported model's id includes its inputs' ranges and names. If it was flashed or exported with --data, "
+    "give that table as --ranges, and repeat its other options."
+)
+
 
 def can_open(argument: ModelArgument) -> bool:
     """Whether the argument is a model, a path or a built-in name, and not some other name."""

@@ -11,7 +11,7 @@ from hhv_codegen.model.model import Model
 from hhv_host.apps.handheld.offsets import check_offset
 from hhv_host.client import LineSettings, Parity
 from hhv_host.connect import SIMULATED, connect
-from hhv_host.model_argument import is_foreign_file, meant_by, model_name
+from hhv_host.model_argument import IMPORTED_ID_ADVICE, is_foreign_file, meant_by, model_name
 from hhv_host.verification.compare import UserRows, verify_device
 from hhv_host.verification.record import Verification
 from hhv_host.verification.setup import Expected
@@ -79,10 +79,7 @@ def verify(
             client, held, name=name, port=port, vectors=vectors, user_rows=user_rows, expected=expected
         )
     if result.device_model_id is None and is_foreign_file(model):
-        result = result.with_remark(
-            "An imported model's id includes its inputs' ranges and names. If it was flashed with --data, give "
-            "that table as --ranges, and repeat any --inputs, --missing, --trees and --output-unit."
-        )
+        result = result.with_remark(IMPORTED_ID_ADVICE)
     if note := former_note(held.id):
         result = result.with_remark(note)
     if port == SIMULATED:

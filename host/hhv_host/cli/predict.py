@@ -8,7 +8,7 @@ import polars as pl
 import hhv_host
 from hhv_host.cli.shared.command import Outcome, command, say
 from hhv_host.cli.shared.force_option import force_option
-from hhv_host.cli.shared.import_options import import_options
+from hhv_host.cli.shared.import_options import import_options, ranges_option
 from hhv_host.cli.shared.port_option import port_option
 from hhv_host.cli.shared.table_options import BASIS, ENERGY_UNIT, table_options
 from hhv_trainer.built_in import built_in_name
@@ -34,6 +34,8 @@ _PROBLEMS_IN_JSON = 1000
 @click.option("--rank", is_flag=True, help="Add each coal's ASTM rank.")
 @click.option("--explain", is_flag=True, help="Add each input's effect on the result.")
 @port_option("this computer works out the results")
+@click.option("--baud", type=int, help="For --port. Default: 115200, or 19200 for Modbus.")
+@ranges_option
 @force_option
 @import_options
 @table_options

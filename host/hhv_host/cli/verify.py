@@ -8,7 +8,7 @@ from hhv_host.cli.shared.command import Outcome, command
 from hhv_host.cli.shared.device_options import APP, BOARD, line_options
 from hhv_host.cli.shared.device_text import verification_text
 from hhv_host.cli.shared.force_option import force_option
-from hhv_host.cli.shared.import_options import import_options, unit_option
+from hhv_host.cli.shared.import_options import import_options, ranges_option, unit_option
 from hhv_host.cli.shared.max_rmse_option import max_rmse_option
 from hhv_host.cli.shared.port_option import port_option
 from hhv_host.cli.shared.table_options import FILE, table_options
@@ -38,11 +38,7 @@ from hhv_trainer.text.progress import progress_bar
 )
 @click.option("--app", type=APP, help="What the device runs. Default: try the serial protocol, then Modbus.")
 @click.option("--board", type=BOARD, help="For --port sim. Default: the smallest that holds the model.")
-@click.option(
-    "--ranges",
-    type=FILE,
-    help="For another library's model: the --data that it was flashed with. Its rows are not sent.",
-)
+@ranges_option
 @import_options
 @unit_option
 @force_option

@@ -9,7 +9,7 @@ from hhv_codegen.arrays import Ints, Singles
 from hhv_codegen.errors import DeviceError
 from hhv_codegen.integer.program import Answers, Labels
 from hhv_codegen.model.model import Model
-from hhv_host.client import Client, Description, DeviceModel
+from hhv_host.client import OWN, Client, Description, DeviceModel
 from hhv_trainer.built_in import former_note
 from hhv_trainer.text import progress
 
@@ -30,7 +30,8 @@ def find_model(description: Description, model: Model | str | None) -> DeviceMod
         found = found if len(found) == 1 else ()
     elif isinstance(model, Model):
         found = tuple(held for held in description.models if held.id == model.id)
-        wanted = f"this model (id {model.id}); `hhv flash` loads it"
+        cure = "" if description.app == OWN else "; `hhv flash` loads it"
+        wanted = f"this model (id {model.id}){cure}"
     else:
         found, wanted = tuple(held for held in description.models if held.name == model), f"a model {model!r}"
     if not found:

@@ -288,6 +288,11 @@ def test_an_xgboost_file_is_found_with_or_without_its_training_data(tmp_path, na
         options = "--ranges", data, "--data", tmp_path / "new.csv", "--vectors", 10
         assert hhv_json("verify", saved, "--port", board.port, *options)["rows"] == 15
 
+        hhv("flash", saved, "--board", "native", "--port", board.port, "--data", data, "--output-unit", "kPa")
+        command = "predict", saved, tmp_path / "new.csv", "--port", board.port, "--baud", 115_200
+        assert "--ranges" in hhv(*command, status=3).stderr
+        assert hhv_json(*command, "--ranges", data)["statuses"] == {"ok": 5}
+
 
 def test_a_report_is_named_as_html_and_a_printed_bound_is_rounded_up(tmp_path):
     require("cc")

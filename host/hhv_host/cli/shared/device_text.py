@@ -44,7 +44,8 @@ def verification_text(record: Verification) -> str:
         ]
         for item in record.outputs:
             within = f"{item.max_error:.3g} {item.unit}".strip()
-            facts.append((item.name, f"largest error {within}, bound {bound_text(item.bound)} ({kind})"))
+            errors = f"largest error {within}, bound {bound_text(item.bound)} ({kind})"
+            facts.append((f"output {item.name}", errors))
         if record.classes:
             facts.append(("classes compared", ", ".join(record.classes)))
     if record.bound is not None and not record.outputs:

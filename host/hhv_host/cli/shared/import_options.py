@@ -1,5 +1,7 @@
 """The options that supply what another library's model file does not record."""
 
+from pathlib import Path
+
 import click
 
 from hhv_host.cli.shared.command import option_group
@@ -19,6 +21,12 @@ import_options = option_group(
         help="For another library's model: the number that stands for a missing input, or nan if none does.",
     ),
     trees_option,
+)
+ranges_option = click.option(
+    "--ranges",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="For another library's model on a device: the --data that it was flashed or exported with.",
 )
 unit_option = click.option(
     "--output-unit", metavar="UNIT", help="For another library's model: the unit of its answer."
