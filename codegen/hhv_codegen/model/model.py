@@ -21,6 +21,7 @@ from hhv_codegen.model.status import Status
 from hhv_codegen.model.terms import Term, sharing
 
 __all__ = [
+    "TABLE_INPUTS",
     "Classes",
     "Constraint",
     "Input",
@@ -32,6 +33,9 @@ __all__ = [
     "Target",
     "widened",
 ]
+
+# In `provenance`: the inputs of the training table, where the model takes only some of them.
+TABLE_INPUTS = "table_inputs"
 
 _encode = msgspec.json.Encoder(enc_hook=lambda numpy_value: numpy_value.tolist()).encode
 
@@ -125,7 +129,7 @@ class Model(Record, frozen=True, kw_only=True, eq=False, dict=True):
 
     def rows(self, x: ArrayLike) -> Singles:
         """`x` as a device receives it: float32 rows in the order of `inputs`. A data frame is matched by name."""
-        return as_rows(x, self.input_names)
+        return as_rows(x, self.input_names, self.provenance.get(TABLE_INPUTS, ()))
 
     def filled_rows(self, x: ArrayLike) -> Singles:
         """`rows`, with each input's `fill`, or else NaN, in place of a missing value."""

@@ -15,8 +15,11 @@ def column_names(data: Any) -> tuple[str, ...] | None:
     return tuple(map(str, labels)) if any(isinstance(label, str) for label in labels) else None
 
 
-def as_rows(data: Any, names: Sequence[str]) -> Singles:
-    """Float32 rows with a column for each name. Named columns are matched by name, and others by position."""
+def as_rows(data: Any, names: Sequence[str], among: Sequence[str] = ()) -> Singles:
+    """Float32 rows with a column for each name. Named columns are matched by name, and others by position.
+
+    Unnamed columns may also be all those of `among`, which holds the names.
+    """
     labels = _labels(data)
     if present := column_names(data):
         if absent := [name for name in names if name not in present]:
@@ -31,6 +34,8 @@ def as_rows(data: Any, names: Sequence[str]) -> Singles:
             rows = np.atleast_2d(np.asarray(data, np.float32))
     except (TypeError, ValueError) as error:
         raise InputError(f"The data must be a dense table of numbers ({error}).") from error
+    if not present and rows.shape[1:] == (len(among),) and {*names} < {*among}:
+        rows = rows[:, [among.index(name) for name in names]]
     if rows.ndim != 2 or rows.shape[1] != len(names):
         raise InputError(
             f"The model takes rows of {len(names)} inputs ({', '.join(names)}), not {rows.shape[-1]}."

@@ -15,6 +15,8 @@ from hhv_host.cli.shared.command import Outcome, command
 from hhv_host.cli.shared.force_option import force_option
 from hhv_host.cli.shared.inputs_option import inputs_option
 from hhv_host.cli.shared.table_options import BASIS, FILE, table_options
+from hhv_trainer.chemistry.bases import BASES
+from hhv_trainer.chemistry.quantities import is_fuel_model
 from hhv_trainer.families import FAMILIES
 from hhv_trainer.text.model_card import made_of
 from hhv_trainer.text.phrases import aligned, unit_and_basis
@@ -93,7 +95,7 @@ def _data(result: Training, output: Path, report: Path | None) -> dict[str, Any]
         "basis": model.target.basis,
         "interval": model.interval,
         "comparison": result.comparison,
-        "start": result.dataset.start and result.dataset.start.name,
+        "start": result.estimator.settings_.get("start"),
         "built_in": result.built_in,
         "correlation": result.correlation,
         "flash_bytes": result.flash_bytes,
@@ -125,8 +127,9 @@ def _text(result: Training, output: Path, report: Path | None) -> str:
             for item in result.comparison
         ]
         lines += [*aligned(rows), ""]
+    basis = f" ({BASES[model.target.basis]})" if is_fuel_model(model) else ""
     lines += [
-        f"{model.description} It takes {', '.join(model.input_names)}, and is {made_of(model)}.",
+        f"{model.description} It takes {', '.join(model.input_names)}{basis}, and is {made_of(model)}.",
         result.method,
     ]
     lines += ["", *result.verdict, ""]

@@ -86,6 +86,42 @@ def test_the_start_suits_the_table():
     assert train(table, target="ash", inputs=["C", "moisture"]).dataset.start is None
 
 
+@pytest.mark.parametrize(
+    ("basis", "names", "start"),
+    [
+        ("dry", ("C", "H", "N", "O", "S", "ash", "VM", "FC"), "coal-daf"),
+        ("dry", ("ash", "VM"), "coal-proximate-dry"),
+        ("ad", ("ash", "moisture", "VM", "FC"), "coal-proximate-dry"),
+        ("ar", ("C", "H", "N", "S", "ash", "moisture"), "coal"),
+    ],
+)
+def test_it_takes_the_columns_that_it_was_trained_on_and_stays_on_their_basis(basis, names, start):
+    table = site(15)
+    table = dried(table) | {"moisture": table["moisture"]} if basis == "dry" else table
+    result = train({name: table[name] for name in (*names, "moisture", "HHV")}, basis=basis)
+    model, columns = result.model, {name: table[name] for name in names}
+    assert (model.target.basis, result.dataset.start.name) == (basis, start)
+    answers = model.predict(columns)
+    assert answers == pytest.approx(predict(model, columns, basis=basis).value, abs=1e-4)
+    assert answers == pytest.approx(model.predict(np.column_stack(list(columns.values()))))
+    assert np.std(answers - table["HHV"]) < (0.3 if "C" in names else result.built_in.rmse)
+
+
+def test_a_correlation_that_suits_the_rows_far_better_is_the_start():
+    table = without(dried(site(14)), "moisture")
+    table["HHV"] = load("dulong").reference(table).round(2)
+    model = train(table, basis="dry").model
+    assert "dulong" in model.description and model.predict(table) == pytest.approx(table["HHV"], abs=0.01)
+    assert "coal-daf" in train(table, basis="dry", start="coal-daf").model.description
+
+
+def test_the_interval_is_at_most_twice_what_the_site_s_errors_ask():
+    table = site(20)
+    table["HHV"] = 30 - 0.3 * table["ash"] - 0.3 * table["moisture"] + np.resize([0.05, -0.05], 20)
+    result = train(table, inputs=["ash", "moisture"])
+    assert np.median(result.model.half_width(table)) < 7 * result.metrics.rmse
+
+
 def test_from_names_the_start_or_none(tmp_path):
     data, first, second = save(tmp_path, site(15)), tmp_path / "first.json", tmp_path / "second.json"
     command = "train", data, "--basis", "ar", "--jobs", 1, "-o"

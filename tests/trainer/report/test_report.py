@@ -71,3 +71,10 @@ def test_every_row_left_out_is_listed_with_its_reason(tmp_path):
     page = Page(tmp_path / "report.html")
     assert "Left out: no value for C ('nan') in 11 rows, which are 2-11, 22." in page.text
     assert page.row("32", last=True) == ["32", "H of 99 wt% is impossible"]
+
+
+def test_intervals_that_differ_from_row_to_row_are_drawn():
+    def drawn(bound):
+        return plots.differences([1, 2, 3], [0.1, -0.2, 0.1], "x", "y", "", bound)
+
+    assert len({repr(drawn(bound)) for bound in (None, 1.0, [1.0, 2.0, 1.0], [1.0, 1.0, 2.0])}) == 4

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from hhv_codegen.boards import find_board
 from hhv_codegen.errors import InputError
@@ -19,7 +19,7 @@ from hhv_trainer.report import require_report_path, write_training_report
 from hhv_trainer.tables.dataset import Dataset
 from hhv_trainer.tables.options import NO_OPTIONS, TableData, TableKeywords, TableOptions
 from hhv_trainer.tables.read_dataset import each_table, read_dataset
-from hhv_trainer.tables.start import Start, starts_for
+from hhv_trainer.tables.start import Start, on_columns, starts_for
 from hhv_trainer.text import progress
 from hhv_trainer.text.phrases import target_label
 from hhv_trainer.tuning.folds import require_seed
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from hhv_trainer.evaluation.training import Training
 
 NO_START = "none"
+_CORRECTING = ("auto", "site")
 
 
 def train(
@@ -67,19 +68,19 @@ def train(
     _require_outputs(output, report, [] if isinstance(data, Dataset) else each_table(data), force)
 
     options = TableOptions.of(options, **table)
-    wanted = _wanted_start(start, family)
+    named = _named_start(start, family)
+    keeps_inputs = bool(inputs) or isinstance(data, Dataset)
     if not isinstance(data, Dataset):
         data = read_dataset(
-            data, options, inputs=inputs, target=target, group=group, model_basis=model_basis, start=wanted
+            data, options, inputs=inputs, target=target, group=group, model_basis=model_basis, start=named
         )
     elif options != NO_OPTIONS or any([inputs, target, group, model_basis]):
         raise InputError("A Dataset has been read already, so options for reading a table do not apply.")
-    elif wanted and not (wanted == "best" and data.start):
-        data = replace(data, start=_start_of(data, wanted))
-    if not wanted:
-        data = replace(data, start=None)
-    elif isinstance(wanted, Start):
-        _require_feeds(data, wanted)
+    if named:
+        _require_feeds(data, named)
+    corrects = start is None and family.name in _CORRECTING
+    chosen = named or ((data.start or _best_start(data)) if corrects else None)
+    data = replace(data, start=chosen and replace(chosen, keeps_inputs=keeps_inputs))
     progress.tell("\n".join(data.describe()))
 
     # scikit-learn takes a second to load, which a mistake in the table should not have to wait for.
@@ -94,11 +95,10 @@ def train(
     return training
 
 
-def _wanted_start(start: ModelArgument | None, family: Family) -> Start | Literal["best"] | None:
-    corrects = family.name in ("auto", "site")
+def _named_start(start: ModelArgument | None, family: Family) -> Start | None:
     if start is None or start == NO_START:
-        return "best" if corrects and start is None else None
-    if not corrects:
+        return None
+    if family.name not in _CORRECTING:
         raise InputError(
             f"--from goes with --model auto or site. The family {family.name} starts from nothing."
         )
@@ -108,20 +108,16 @@ def _wanted_start(start: ModelArgument | None, family: Family) -> Start | Litera
         raise InputError(
             f"{name} cannot be corrected: that takes a model of one number, with no link or imputer."
         )
-    return Start(name, model)
+    return Start(name, model, is_named=True)
 
 
-def _start_of(data: Dataset, wanted: Start | Literal["best"]) -> Start | None:
-    """A `Dataset` keeps its inputs and its basis."""
-    if isinstance(wanted, Start):
-        return replace(wanted, keeps_inputs=True)
+def _best_start(data: Dataset) -> Start | None:
+    """The model stays on the table's basis, and asks for no input that the table lacks."""
     if not is_heating_value(data.target):
         return None
     basis, columns = data.target.basis, dict(zip(data.inputs, data.x.T, strict=True))
-    for item in starts_for(columns, basis, data.y, data.columns):
-        if item.model.target.basis == basis and {*item.model.input_names} <= columns.keys():
-            return replace(item, keeps_inputs=True)
-    return None
+    starts = starts_for(columns, basis, data.y, data.columns)
+    return on_columns(starts[0], columns, basis) if starts else None
 
 
 def _require_feeds(data: Dataset, start: Start) -> None:

@@ -8,9 +8,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from hhv_codegen.arrays import Floats, Ints
-from hhv_codegen.model.model import Model
+from hhv_codegen.model.model import TABLE_INPUTS, Model
 from hhv_codegen.model.terms import KernelSum
 from hhv_codegen.model_file import save_model
+from hhv_trainer.built_in import load_built_in
 from hhv_trainer.chemistry.quantities import is_heating_value
 from hhv_trainer.evaluation.build_model import build_model, with_interval
 from hhv_trainer.evaluation.conformal_interval import interval_by_fuel
@@ -26,6 +27,7 @@ from hhv_trainer.families.input_order import on_inputs
 from hhv_trainer.families.settings import apply_settings
 from hhv_trainer.families.site import site_inputs
 from hhv_trainer.tables.dataset import Dataset
+from hhv_trainer.tables.start import Start
 from hhv_trainer.text import progress
 from hhv_trainer.tuning.compare_errors import Candidate
 from hhv_trainer.tuning.differential_evolution import SearchResult
@@ -117,7 +119,7 @@ def _judged(tested: Tested, data: Dataset, plan: TrainingPlan, budget: FlashBudg
     chosen = find_family(final.family_) if hasattr(final, "family_") else plan.family
     metrics = score(test_data.y, tested.predictions)
     terms, errors, is_site = final.terms_, tested.predictions - test_data.y, chosen.name == "site"
-    rivals = Rivals.of(test_data, tested.predictions)
+    rivals, offered = Rivals.of(test_data, tested.predictions), data.inputs
     if data.start and is_site:
         names = site_inputs(data.start, data.inputs)
         terms = tuple(on_inputs(term, data.inputs, names) for term in terms)
@@ -135,7 +137,8 @@ def _judged(tested: Tested, data: Dataset, plan: TrainingPlan, budget: FlashBudg
             "test_rows": metrics.rows,
             "method": tested.method,
         },
-        provenance=_provenance(chosen, final, data, plan),
+        provenance=_provenance(chosen, final, data, plan)
+        | ({TABLE_INPUTS: list(offered)} if offered != data.inputs else {}),
     )
     model, x = _from_start(model, data, test_data, errors, is_site), data.x[tested.rows]
     if is_heating_value(data.target) and not is_site:
@@ -174,8 +177,9 @@ def _description(family: Family, final: TermRegressor, rows: int) -> str:
     return f"{title[0].upper()}{title[1:]}, from {rows:,} rows."
 
 
-def _of_start(start: Model) -> dict[str, Any]:
+def _of_start(given: Start, final: TermRegressor) -> dict[str, Any]:
     """The start's terms are in the file, so the credit for its data is due."""
+    start = given.model if given.is_named else load_built_in(final.settings_["start"])
     return {"start_id": start.id} | {
         key: start.provenance[key] for key in ("credit",) if key in start.provenance
     }
@@ -184,7 +188,7 @@ def _of_start(start: Model) -> dict[str, Any]:
 def _provenance(chosen: Family, final: TermRegressor, data: Dataset, plan: TrainingPlan) -> dict[str, Any]:
     options = {
         "model": plan.family.name,
-        "from": data.start and data.start.name,
+        "from": data.start.name if data.start and data.start.is_named else None,
         "group": data.grouped_by,
         "board": plan.board,
         "max_flash": plan.max_flash,
@@ -194,7 +198,7 @@ def _provenance(chosen: Family, final: TermRegressor, data: Dataset, plan: Train
     return {
         "family": chosen.name,
         "settings": final.settings_,
-        **(_of_start(data.start.model) if data.start and chosen.name == "site" else {}),
+        **(_of_start(data.start, final) if data.start and chosen.name == "site" else {}),
         "options": {name: value for name, value in options.items() if value is not None},
         "seed": plan.seed,
     }

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hhv_codegen.arrays import Floats
-from hhv_trainer.built_in import is_built_in
+from hhv_trainer.built_in import is_built_in, load_built_in
 from hhv_trainer.chemistry.correlations import CORRELATIONS, applicable
 from hhv_trainer.chemistry.quantities import is_heating_value
 from hhv_trainer.evaluation.conformal_interval import LEVEL, MIN_ERRORS, conformal_interval
@@ -70,7 +70,8 @@ def best_built_in(tested: Dataset, predicted: Floats) -> Rival | None:
     if not is_heating_value(tested.target):
         return None
     columns, basis = dict(zip(tested.inputs, tested.x.T, strict=True)), tested.target.basis
-    starts = [tested.start] if tested.start and is_built_in(tested.start.name) else []
+    name = tested.start and tested.start.name
+    starts = [Start(name, load_built_in(name))] if name and is_built_in(name) else []
     for start in starts or starts_for(columns, basis, tested.y, tested.columns):
         errors = answers_of(start.model, columns, basis) - tested.y
         if np.isfinite(errors).all():

@@ -150,12 +150,23 @@ def parities(pairs: Mapping[str, tuple[ArrayLike, ArrayLike]], label: str, capti
 
 @_styled
 def differences(
-    x: ArrayLike, difference: ArrayLike, x_label: str, y_label: str, caption: str, bound: float | None = None
+    x: ArrayLike,
+    difference: ArrayLike,
+    x_label: str,
+    y_label: str,
+    caption: str,
+    bound: ArrayLike | None = None,
 ) -> Figure:
+    """`bound` is one half-width for all the points, or each one's own."""
     canvas = Canvas(figsize=(_PAGE_INCHES, 3.2), layout="constrained")
     axes = canvas.add_subplot()
-    if bound is not None:
-        axes.axhspan(-bound, bound, color=COLOURS[5], alpha=0.18, lw=0)
+    widths = np.asarray(np.nan if bound is None else bound, float)
+    if np.ptp(widths) == 0:
+        axes.axhspan(-widths.max(), widths.max(), color=COLOURS[5], alpha=0.18, lw=0)
+    elif np.isfinite(widths).any():
+        many = widths.size > _MAX_VECTOR_POINTS
+        # Opaque, so that bars which overlap make one even band.
+        axes.vlines(x, -widths, widths, "#d5ecfa", lw=1 if many else 4, zorder=0, rasterized=many)
     axes.axhline(0, color=_GREY, lw=0.8)
     _dots(axes, x, difference)
     axes.set(xlabel=x_label, ylabel=y_label)

@@ -89,9 +89,7 @@ def errors_in_detail(
     target, scale = shown.target(target), shown.per_model_unit
     measured, predicted = measured * scale, predicted * scale
     label, unit, errors = target_label(target), unit_and_basis(target), predicted - measured
-    # One band cannot show intervals that differ from row to row.
-    half_width = float(half_widths[0]) * scale if np.ptp(half_widths) == 0 else None
-    band = "" if half_width is None else " The band is the model's interval."
+    band = " The band is each row's interval." if np.isfinite(half_widths).any() else ""
     worst = [
         [labels[row], measured[row], predicted[row], errors[row]]
         for row in np.argsort(-np.abs(errors))[:_WORST_ROWS]
@@ -103,7 +101,7 @@ def errors_in_detail(
             f"Predicted {label}",
             f"Predicted − measured ({unit})",
             f"Each row's error.{band}",
-            half_width,
+            half_widths * scale,
         ),
         Table(["Row", "Measured", "Predicted", "Error"], worst, f"The largest errors ({unit})."),
     ]

@@ -1,18 +1,17 @@
 """From a lab's table to a checked `Dataset`."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
-from typing import Literal, Unpack
+from typing import Unpack
 
 import numpy as np
 import polars as pl
 
 from hhv_codegen.arrays import Floats, Ints
 from hhv_codegen.errors import InputError
-from hhv_codegen.model.model import Model, Target
+from hhv_codegen.model.model import Target
 from hhv_codegen.model.status import Status
 from hhv_trainer.chemistry.bases import BASES
 from hhv_trainer.chemistry.quantities import COMPOSITION, is_fuel_model
@@ -29,11 +28,9 @@ from hhv_trainer.tables.rows.descriptions import columns_for, filled_names, row_
 from hhv_trainer.tables.rows.groups import NO_GROUP, Evidence, Groups, Names, group_rows
 from hhv_trainer.tables.rows.ties import first_alike
 from hhv_trainer.tables.stages import read_table
-from hhv_trainer.tables.start import Start, starts_for
+from hhv_trainer.tables.start import Start
 
 _MAX_LISTED = 8
-# A start is passed over if its inputs leave less than this share of the rows.
-_MOST_ROWS = 0.85
 
 _TrainingRows = CheckedRows[TrainingColumns]
 
@@ -46,14 +43,14 @@ def read_dataset(
     target: str | None = None,
     group: str | None = None,
     model_basis: str | None = None,
-    start: Start | Literal["best"] | None = None,
+    start: Start | None = None,
     **table: Unpack[TableKeywords],
 ) -> Dataset:
     """Read and check a table, or a list of them. `basis` describes it, and `model_basis` converts it.
 
-    The rows are read as a `start` needs them: on its basis and with its inputs. "best" is the best built-in.
+    The rows are read as a `start` needs them: on its basis and with its inputs.
     """
-    if isinstance(start, Start):
+    if start:
         inputs, target, model_basis = _as_start_needs(start, inputs, target, model_basis)
     require_choice("model's basis", model_basis, BASES)
     options = TableOptions.of(options, **table)
@@ -81,23 +78,10 @@ def read_dataset(
     for checked in tables:
         _require_mostly_possible(checked)
 
-    def fed(model: Model) -> list[_TrainingRows]:
-        if inputs:
-            return tables
-        own = model.target.basis
-        moved = [narrowed(checked, None, own) for checked in tables] if own != basis else tables
-        names = list(dict.fromkeys([*_shared_inputs(moved), *model.input_names]))
-        return [narrowed(checked, names, own) for checked in moved]
-
-    if isinstance(start, Start):
-        return _joined(fed(start.model), group, replace(start, keeps_inputs=bool(inputs)))
-    for candidate in _best_first(tables[0], fixed=bool(inputs or model_basis)) if start and basis else ():
-        with suppress(InputError):  # another table, or another basis, may lack what it takes
-            found = fed(candidate.model)
-            takes_them = {*candidate.model.input_names} <= {*_input_names(found[0])}
-            if takes_them and _count(found) >= _MOST_ROWS * _count(tables):
-                return _joined(found, group, replace(candidate, keeps_inputs=bool(inputs)))
-    return _joined(tables, group, None)
+    if start and not inputs:
+        names = list(dict.fromkeys([*_shared_inputs(tables), *start.model.input_names]))
+        tables = [narrowed(checked, names, basis) for checked in tables]
+    return _joined(tables, group, start and replace(start, keeps_inputs=bool(inputs)))
 
 
 def _as_start_needs(
@@ -111,24 +95,6 @@ def _as_start_needs(
             f"{start.name} is {BASES[model.target.basis]}, and so is any model that starts from it."
         )
     return inputs, target, model.target.basis
-
-
-def _best_first(checked: _TrainingRows, fixed: bool) -> Iterator[Start]:
-    """Where the user has `fixed` the inputs or the basis, only a model on that basis will do."""
-    analyses, chosen = checked.analyses, checked.selection
-    # A certificate that is air-dried or dry, but gives the total moisture, suits the models for fuel as received.
-    as_received = not fixed and analyses.find("moisture", "ar") and analyses.find("HHV", "ar")
-    for basis in dict.fromkeys(filter(None, ["ar" if as_received else None, chosen.basis])):
-        evidence = {name: part[checked.usable] for name, part in analyses.composition(basis).value.items()}
-        names = {*_input_names(checked), *(() if fixed else ("ash", "moisture"))}
-        columns = {name: part for name, part in evidence.items() if name in names}
-        for start in starts_for(columns, basis, analyses.get("HHV", basis).value[checked.usable], evidence):
-            if not fixed or start.model.target.basis == chosen.basis:
-                yield start
-
-
-def _count(tables: Sequence[_TrainingRows]) -> int:
-    return sum(int(checked.usable.sum()) for checked in tables)
 
 
 def each_table(data: TableData | Sequence[TableData]) -> list[TableData]:

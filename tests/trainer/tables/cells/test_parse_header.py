@@ -85,3 +85,26 @@ def test_a_mapping():
 def test_a_bad_mapping(mapping, message):
     with pytest.raises(InputError, match=message):
         parse_mapping(mapping)
+
+
+@pytest.mark.parametrize(
+    ("header", "quantity", "replicate"),
+    [
+        ("Kohlenstoff 1. Best. Ma.-% TS", "C", "1"),
+        ("C (2. Bestimmung)", "C", "2"),
+        ("Carbono (réplica 2)", "C", "2"),
+        ("Karbon ulangan 1 (%)", "C", "1"),
+        ("Abu duplo", "ash", "2"),
+        ("GCV_1st", "HHV", "1"),
+        ("C-1", "C", "1"),
+        ("Ash run2", "ash", "2"),
+        ("Oa (wt.%)", "O", None),
+        ("Ashᵇ (db)", "ash", None),
+        ("Brennwert Ho,v (wf) kJ/kg", "HHV", None),
+        ("Ca", None, None),
+        ("Test 1", None, None),
+    ],
+)
+def test_the_number_of_a_determination_and_the_letter_of_a_footnote(header, quantity, replicate):
+    label = parse_header(header)
+    assert (label.quantity, label.replicate) == (quantity, replicate)

@@ -53,9 +53,16 @@ _DRY_ASH = re.compile(r"(^|[\u4e00-\u9fff][\s(\uff08]*)Ad(?![A-Za-z])")
 _EQUILIBRATED = whole_words(r"(?:at )?60 % rh(?: (?:and )?40 ?°? ?c)?|eq|eqb|equil|equilibrated|equilibrium")
 _OVEN = whole_words(r"(?:(?:at|bei|a|pada) )?(?:10[357]|110|[5-9]\d[05]) ?(?:(?:°|deg|o) ?)?c|550|815|° ?c")
 _REPLICATE = re.compile(
-    r"(?:(?<=[a-z]{2})|(?<=^[chnos])| )(?:(?<= )(?:rep|replicate|run|det|trial|test|dup|no) ?)?"
-    r"([1-9]|(?<= )(?:i{1,3}|[ab]))(?: basis| content)?$"
+    r"(?:(?<=[a-z]{2})|(?<=^[chnos])|[ -])([1-9]|(?<= )(?:i{1,3}|[ab]))(?: basis| content)?$"
 )
+_DETERMINATION = "|".join(sorted(vocabulary.words("determinations"), key=len, reverse=True))
+# "run 2", "2nd run" and "2. Bestimmung".
+_NUMBERED = re.compile(
+    rf" (?:(?:{_DETERMINATION}) ?)?([1-9]|i{{1,3}}|[ab])(?:(?<=\d)(?:st|nd|rd|o|a))?(?: (?:{_DETERMINATION}))?(?= |$)"
+)
+_INDONESIAN_NUMBERS = {"simplo": "1", "duplo": "2", "triplo": "3"}
+# The letter of a paper's footnote, raised or not. After C, N or S it could make another element.
+_FOOTNOTE = re.compile(r"[ᵃᵇᶜᵉ]|\b(O|Oxygen|Ash|Moisture|VM|FC|HHV|GCV)[abc]\b")
 _INSTRUMENT = whole_words(r"(?:chns?|tga|tgm|ac|sc|parr |ika c ?)\d{3,4}")
 _EXTRA, _LEAD_IN, _OTHER_THINGS = word_list("extra"), word_list("lead_ins"), word_list("other_things")
 
@@ -122,7 +129,8 @@ def _look_up(text: str) -> Label | None:
 
 def _shortened(text: str) -> Iterator[str]:
     """The text without a method, a temperature or a place."""
-    text = " ".join(_INSTRUMENT.sub(" ", _OVEN.sub(" ", text)).split())
+    words = _INSTRUMENT.sub(" ", _OVEN.sub(" ", text)).split()
+    text = _NUMBERED.sub(r" \1", " ".join(_INDONESIAN_NUMBERS.get(word, word) for word in words))
     yield text
     plain = " ".join(_EXTRA.sub(" ", re.sub(r"\b(lab\w*) [a-z]$", r"\1", text)).split())
     yield plain
@@ -184,7 +192,7 @@ def parse_header(header: str) -> Label:
     """A header is recognised only if every word of it is, so "Sulfate Sulfur" and "Net CV" are not."""
     if len(header) > 200:
         return Label()
-    spelled_out = _SUBSCRIPT.sub(r"\1 \2", _DRY_ASH.sub(r"\1ash dry", header.strip()))
+    spelled_out = _SUBSCRIPT.sub(r"\1 \2", _DRY_ASH.sub(r"\1ash dry", _FOOTNOTE.sub(r"\1", header.strip())))
     text = METHOD.sub(" ", normalised(spelled_out))
     clause = _MOISTURE_CLAUSE.search(text)
     text = _MOISTURE_CLAUSE.sub(" ", text)

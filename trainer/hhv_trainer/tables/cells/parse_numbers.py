@@ -13,8 +13,10 @@ from hhv_trainer.tables.questions import AmbiguousError, Choice
 
 _CELL = (
     r"^'?(?<below><=?|≤)?\s*(?<digits>[-+−]?[.,]?\d(?:[\d.,]|[\s'\u2019]\d{3})*)(?<exponent>[eE][-+]?\d+)?"
-    r"\s*(?:(?:±|\+/-)\s*[\d.,]+)?\s*(?<unit>[^*]*)\**$"
+    r"\s*(?:(?:±|\+/-)\s*[\d.,]+|\(±?\s*[\d.,]+\))?\s*(?<unit>[^*]*)\**$"
 )
+# A paper's letters after a decimal, for a footnote or for means that differ. "ad" and "db" would be bases.
+_LETTERS = r"([.,]\d+\)?) ?(?:[a-e]|ab|bc|cd|abc|bcd|[ᵃᵇᶜᵈᵉ]+)$"
 _EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 _COMMAS_GROUP = r"^[-+]?\d{1,3}(?:,\d{2,3})*,\d{3}\.\d*$|^[-+]?\d{1,3}(?:,\d{3}){2,}$"
 _POINTS_GROUP = r"^[-+]?\d{1,3}(?:\.\d{3})+,\d*$|^[-+]?\d{1,3}(?:\.\d{3}){2,}$"
@@ -67,7 +69,7 @@ def parse_column(sheet: Sheet, index: int, plausible: Range | None = None) -> Nu
 def _parse_cells(
     sheet: Sheet, index: int, texts: pl.Series, plausible: Range | None
 ) -> tuple[Floats, dict[str, Bools], Bools]:
-    narrow = texts.str.strip_chars().str.replace_many(_FULL_WIDTH)
+    narrow = texts.str.strip_chars().str.replace_many(_FULL_WIDTH).str.replace(_LETTERS, "$1")
     parts = narrow.str.extract_groups(_CELL).struct.unnest()
     parts = parts.with_columns(pl.col("digits").str.replace_all(r"[\s'\u2019]", "").str.replace("−", "-"))
     digits = pl.col("digits")

@@ -44,7 +44,7 @@ def of_another_kind(analyses: Analyses, fuel: str, answered: Bools) -> Traced[Bo
     if not reason:
         return Traced(rows, NO_TRACE)
     numbers = row_ranges(analyses.sheet.row_numbers[rows].tolist(), 6)
-    advice = "The model `auto` takes a built-in that suits the fuel."
+    advice = "For a table of such fuels, the model `auto` takes a built-in that suits them."
     return Traced(
         rows,
         noted(f"The model knows only {FUELS[fuel]}, so these rows are flagged: {numbers}. {reason} {advice}"),

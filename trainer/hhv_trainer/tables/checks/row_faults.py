@@ -1,6 +1,7 @@
 """Checks of single rows: what is missing or physically impossible, and what is merely surprising."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -156,7 +157,7 @@ def heat_faults(analyses: Analyses, hhv: Floats, basis: str, usable: Bools) -> I
     estimate = CORRELATIONS[estimator].evaluate(columns, basis) if estimator else by_carbon
     shown = np.where(np.isnan(estimate), by_carbon, estimate)
 
-    def reason(row: int) -> str:
+    def reason(row: int, shown: Floats = shown) -> str:
         unit = ShownUnit.of("MJ/kg", heat_unit(analyses))
         decimals = 2 if unit.per_model_unit < 10 else 0
         stated, given = (f"{values[row] * unit.per_model_unit:.{decimals}f}" for values in (hhv, shown))
@@ -166,7 +167,8 @@ def heat_faults(analyses: Analyses, hhv: Floats, basis: str, usable: Bools) -> I
     if "C" in columns and "H" in columns:
         lowest, highest = _heat_limits(columns)
         beyond = (hhv < lowest - _IMPOSSIBLE_HEAT) | (hhv > highest + _IMPOSSIBLE_HEAT)
-        yield Fault(usable & np.isfinite(columns["C"] + columns["H"]) & beyond, reason, Status.INCONSISTENT)
+        nearest = partial(reason, shown=np.clip(hhv, lowest, highest))
+        yield Fault(usable & np.isfinite(columns["C"] + columns["H"]) & beyond, nearest, Status.INCONSISTENT)
     surprising = np.zeros(len(hhv), bool)
     if compared.any():
         excess = hhv - estimate - np.median((hhv - estimate)[compared])
