@@ -165,11 +165,12 @@ class Code:
     def _runtime(self, files: tuple[str, ...], used: set[str]) -> str:
         """The blocks that `used` names, in order. It gains the names that they use in turn."""
         templates = environment("hhv_codegen.c")
-        reader = vars(templates.get_template("runtime/reader.j2").module)["reader"]
+        macros = vars(templates.get_template("runtime/reader.j2").module)
+        readers = {name: macros[name] for name in ("reader", "taker")}
         text = ""
         for file in reversed(files):
             template = templates.get_template(f"runtime/{file}.j2")
-            context = template.new_context({**self._context, "far": self._far, "reader": reader})
+            context = template.new_context({**self._context, "far": self._far, **readers})
             for name, block in reversed(template.blocks.items()):
                 if name in used:
                     definition = "".join(block(context))

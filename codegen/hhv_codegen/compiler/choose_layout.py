@@ -14,10 +14,12 @@ from hhv_codegen.c_literals import identifier
 from hhv_codegen.compiler.compiled import Compiled
 from hhv_codegen.compiler.integer_inputs import with_input_type
 from hhv_codegen.compiler.recipe import FLOATING_POINT, Recipe
+from hhv_codegen.compiler.spend_flash import fastest_within, is_faster
 from hhv_codegen.errors import BudgetError, InputError
 from hhv_codegen.fixed_point.input_types import InputTypeName, find_input_type
 from hhv_codegen.integer.layouts import DENSE, LAYOUTS, MIXED, SIZE, SPEED, Layout
 from hhv_codegen.integer.lower import ToleranceError
+from hhv_codegen.integer.trees.base import Walk
 from hhv_codegen.model.model import Model
 from hhv_codegen.model.terms import Forest, sharing
 
@@ -29,6 +31,8 @@ _MAX_NODES_AS_CODE = 40_000
 _ESTIMATE_MARGIN = 1.4
 # For a 32-bit core the estimate errs high, by up to this factor.
 _WIDE_ESTIMATE_MARGIN = 5
+# Speed is bought with no more of a board's free flash than this, since another toolchain may need a little more.
+_BOARD_SHARE = 0.95
 
 
 @dataclass(frozen=True)
@@ -97,10 +101,30 @@ def compile_models(
                     f"of flash. To fit, {cure}, or use fewer or smaller models."
                 )
             raise BudgetError(_too_large(chosen, options, board, max(free, 0)))
+    if options.optimize is None and not overflowed:
+        _spend_the_rest(chosen, options, free if options.max_flash else int(_BOARD_SHARE * free))
     if options.board:
         for item in chosen:
             _check_ram(item, board)
     return chosen
+
+
+def _spend_the_rest(chosen: list[Compiled], options: Options, free: int) -> None:
+    for k, item in enumerate(chosen):
+        has_trees = item.twin and any(isinstance(part, Walk) for part in item.twin.parts)
+        if not has_trees or item.layout not in (MIXED.name, SIZE.name):
+            continue
+        layout = SIZE if item.layout == MIXED.name else MIXED
+        with suppress(ToleranceError):
+            other = _integer(
+                item.model, item.name, options, layout, options.tolerance or item.model.tolerance
+            )
+            other = replace(other, code=replace(other.code, crowded=item.code.crowded))
+            budget = free - sum(rest.flash_bytes for rest in chosen if rest is not item)
+            if layout is MIXED:
+                chosen[k] = fastest_within(budget, other, item)
+            elif not is_faster(item, other) and other.flash_bytes <= item.flash_bytes:
+                chosen[k] = other
 
 
 def _checked(options: Options) -> Options:

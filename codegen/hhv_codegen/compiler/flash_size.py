@@ -41,7 +41,7 @@ def code_estimate(code: Code) -> float:
     if program is None:
         return 2000 + 32 * code.function.count("if (") + 30 * code.function.count(" * ")
     unrolled, count = program.layout.unrolled, len(model.inputs)
-    size = 380 + 40 * count * unrolled + sum(part.code_bytes for part in program.all_parts)
+    size = 380 + 40 * count * program.checks_in_code + sum(part.code_bytes for part in program.all_parts)
     if program.shares_words:
         size += 60 * count if unrolled else 260 + 90 * (program.inputs.width.bits > 16)
     if code.guard.sums:

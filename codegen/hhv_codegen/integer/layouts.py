@@ -16,7 +16,9 @@ class Layout:
 
 
 SPEED = Layout("speed", "straight-line and branching code", True, "branches", 0)
-MIXED = Layout("mixed", "trees as branching code, the rest as tables", False, "branches", 0)
+MIXED = Layout(
+    "mixed", "branching code for the trees that fit, and tables for the rest", False, "branches", 0
+)
 SIZE = Layout("size", "packed tables", False, "nodes", 60_000_000)
 DENSE = Layout("dense", "bit-packed tables", False, "bits", 6_000_000_000)
 

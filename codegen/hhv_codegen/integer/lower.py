@@ -242,11 +242,7 @@ def _lower_trees(
             scales[k] = next(fitting, scales[k])
         errors[k] += 2.0 ** -int(scales[k]) * (scales[k] < leaves.scale)
         rounded[k] = leaves
-    walks: list[Part] = (
-        [lay_out(rounded, gathered.same_trees, scales, model.accepts_missing, layout, model.input_type)]
-        if rounded
-        else []
-    )
+    walks: list[Part] = [lay_out(rounded, gathered.same_trees, scales, model, layout)] if rounded else []
     return walks, leaf_scale if gathered.forests else None
 
 

@@ -24,6 +24,8 @@ from hhv_codegen.model.input_checks import Guard
 from hhv_codegen.model.model import Model
 from hhv_codegen.model.status import Status
 
+_FEW_INPUTS = 24
+
 
 class Answers(NamedTuple):
     """With several outputs, all but `status` have a column for each."""
@@ -91,6 +93,12 @@ class Program:
     @property
     def all_parts(self) -> tuple[Part, ...]:
         return self.parts + self.interval_parts
+
+    @property
+    def checks_in_code(self) -> bool:
+        """Whether each input has its own quick check. A loop over them would outlast a very short walk."""
+        short = all(isinstance(part, Walk) and part.is_short for part in self.parts)
+        return self.layout.unrolled or (short and bool(self.parts) and len(self.model.inputs) <= _FEW_INPUTS)
 
     @property
     def shares_words(self) -> bool:

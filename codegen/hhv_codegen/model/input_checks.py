@@ -20,6 +20,7 @@ from hhv_codegen.model.records import Constraint, Input
 from hhv_codegen.model.status import Status
 
 _MAX_UNROLLED_PRODUCTS = 16
+_FEWEST_HALVES = 32
 # One short of the real limit, since a table holds each upper limit plus one.
 _INT32_MAX = (1 << 31) - 2
 _OUTWARDS = np.array([-1, 1, -1, 1])
@@ -81,6 +82,10 @@ class Guard:
         return self.input_type.keys(self.limits)
 
     @property
+    def accepts_all_finite(self) -> bool:
+        return self.input_type.is_float and bool((self.limits[:, :2] == [-FLOAT32_MAX, FLOAT32_MAX]).all())
+
+    @property
     def refuses_any(self) -> bool:
         """Of integers: whether any value of the type is outside an accepted range."""
         return bool((self.keys[:, :2] != [self.input_type.lowest_key, self.input_type.highest_key]).any())
@@ -108,9 +113,23 @@ class Guard:
             purpose = f"For each input: the ends of {ranges} trained range."
             ends = self.keys if self.refuses_any else self.keys[:, 2:]
             return table("input_limits", purpose, ends, f"uint{8 * size}_t", size, notes)
-        return _limits_table(
-            "input_limits", "input, as order keys", self.keys, indexed("x", len(self.limits)), self.limits
+        names = indexed("x", len(self.limits))
+        if not self.accepts_all_finite:
+            return _limits_table("input_limits", "input, as order keys", self.keys, names, self.limits)
+        notes = (
+            f"{name}: trained {span(*row[2:])}" for name, row in zip(names, self.limits.tolist(), strict=True)
         )
+        purpose = "For each input, as order keys: the lowest and the highest trained value."
+        return table("input_limits", purpose, self.keys[:, 2:], "uint32_t", 4, notes)
+
+    def trained_halves(self, j: int) -> list[range]:
+        """The high halves of floats that are sure to be in the input's trained range. None, if they are too coarse."""
+        low, high = self.keys[j, 2:].tolist()
+        sides = (0, max(low, 0), high), (0x8000, max(-high, 0), -low if low else -1)
+        halves = [
+            range(sign + (least + 0xFFFF >> 16), sign + (most + 1 >> 16)) for sign, least, most in sides
+        ]
+        return list(filter(None, halves)) if sum(map(len, halves)) >= _FEWEST_HALVES else []
 
     @property
     def numbers(self) -> Numbers:

@@ -1,8 +1,9 @@
-"""What the three ways of walking trees have in common. They all give the same sum."""
+"""What the ways of walking trees have in common. They all give the same sum."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,8 @@ from hhv_codegen.fixed_point.float_bits import order_keys
 from hhv_codegen.fixed_point.input_types import InputType
 from hhv_codegen.fixed_point.numbers import Numbers
 from hhv_codegen.fixed_point.words import shifted
-from hhv_codegen.integer.trees.ranks import input_index_bytes
+from hhv_codegen.integer.trees.branch_likelihood import DRAWN_ROWS, visits
+from hhv_codegen.integer.trees.ranks import has_long_groups, input_index_bytes
 from hhv_codegen.integer.trees.rearrange import node_trees
 from hhv_codegen.integer.trees.threshold_grid import ThresholdGrid, grid_of
 from hhv_codegen.model.terms import LEAF, Forest
@@ -35,6 +37,8 @@ class Walk:
     shifts: tuple[int, ...]
     errors: Floats
     leaf_steps: tuple[float, ...]
+    # Set where these are only some of the trees, and share their ranks with the others.
+    whole_grid: ThresholdGrid | None
 
     def runs(self, *limited: tuple[Ints, int]) -> list[slice]:
         """Consecutive trees of one lot, in runs that keep each (tree sizes, limit) pair within its limit."""
@@ -56,7 +60,36 @@ class Walk:
 
     @cached_property
     def grid(self) -> ThresholdGrid:
-        return grid_of(self.forest)
+        return grid_of(self.forest, self.whole_grid)
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        """What makes another form of the same trees."""
+        return {field.name: getattr(self, field.name) for field in fields(Walk)}
+
+    @property
+    def is_short(self) -> bool:
+        """Whether the walk ranks nothing, and makes so few tests that checking the inputs takes longer."""
+        return False
+
+    @property
+    def tests(self) -> Floats:
+        """How often a call is expected to test each node."""
+        return np.asarray(self.visits * (self.forest.feature != LEAF) / DRAWN_ROWS)
+
+    @cached_property
+    def visits(self) -> Ints:
+        """How many of `DRAWN_ROWS` rows pass each node."""
+        return visits(self.forest, self.grid)
+
+    @property
+    def has_long_groups(self) -> bool:
+        return has_long_groups(self.grid, self.input_type)
+
+    @property
+    def sum_type(self) -> str:
+        """The C type in which leaves are summed."""
+        return "uint32_t"
 
     @property
     def missing_left(self) -> Bools:

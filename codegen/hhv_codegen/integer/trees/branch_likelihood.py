@@ -7,7 +7,7 @@ from hhv_codegen.integer.trees.rearrange import subtree_sums
 from hhv_codegen.integer.trees.threshold_grid import ThresholdGrid
 from hhv_codegen.model.terms import Forest
 
-_CELLS = 1000
+DRAWN_ROWS = 1000
 
 
 def drawn_cells(grid: ThresholdGrid, count: int) -> Floats:
@@ -24,5 +24,5 @@ def drawn_cells(grid: ThresholdGrid, count: int) -> Floats:
 
 def visits(forest: Forest, grid: ThresholdGrid) -> Ints:
     """How many of some such rows pass each node."""
-    reached = forest.leaves(drawn_cells(grid, _CELLS))
+    reached = forest.leaves(drawn_cells(grid, DRAWN_ROWS))
     return subtree_sums(forest, np.bincount(reached.ravel(), minlength=len(forest.feature)))

@@ -1,4 +1,4 @@
-"""Trees as branching code on ranks."""
+"""Trees as branching code: on an input's rank, or on the input itself where a call seldom tests it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,11 +8,11 @@ from typing import ClassVar
 import numpy as np
 from msgspec.structs import replace
 
-from hhv_codegen.arrays import Ints
+from hhv_codegen.arrays import Bools, Ints
 from hhv_codegen.fixed_point.constant_arrays import ConstantArray, runs
 from hhv_codegen.fixed_point.formulas import exact, real
+from hhv_codegen.integer.trees import costs
 from hhv_codegen.integer.trees.base import Walk
-from hhv_codegen.integer.trees.branch_likelihood import visits
 from hhv_codegen.integer.trees.nested_ifs import nested_ifs
 from hhv_codegen.integer.trees.ranks import search_lines, threshold_tables
 from hhv_codegen.integer.trees.rearrange import leaf_counts, node_trees
@@ -49,12 +49,13 @@ class Group:
     lines: list[str]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Function:
     """Trees of one lot, as many as compilers take easily, and the ranks that they read."""
 
     lot: int
     ranks: list[Rank]
+    reads_inputs: bool
     groups: list[Group]
 
 
@@ -63,9 +64,34 @@ class Branches(Walk):
     template: ClassVar[str] = "branches"
     unrolled: bool
 
-    @property
+    @cached_property
+    def _worth_ranking(self) -> Bools:
+        """For each axis, whether a search in code costs less than it saves along the paths."""
+        size, grid = self.input_type.key_bytes, self.grid
+        tests = np.bincount(grid.axis + 1, self.tests, len(grid.inputs) + 1)[1:]
+        return tests * (costs.key_branch(size) - costs.RANK_BRANCH) > costs.search_in_code(grid.counts, size)
+
+    @cached_property
     def searches_in_code(self) -> bool:
-        return self.unrolled and int(self.grid.counts.sum()) <= _MAX_UNROLLED_THRESHOLDS
+        return self.unrolled and int(self.grid.counts[self._worth_ranking].sum()) <= _MAX_UNROLLED_THRESHOLDS
+
+    @cached_property
+    def ranked_axes(self) -> dict[int, int]:
+        """By input."""
+        return {
+            j: axis
+            for axis, j in enumerate(self.grid.inputs)
+            if not self.searches_in_code or self._worth_ranking[axis]
+        }
+
+    @property
+    def used_ranks(self) -> list[Rank]:
+        return [rank for rank in self.ranks if any(rank in function.ranks for function in self.functions)]
+
+    @property
+    def cycles(self) -> float:
+        """With the ranks from tables."""
+        return float(costs.RANK_BRANCH * self.tests.sum() + costs.search_in_table(self.grid.counts).sum())
 
     @cached_property
     def tables(self) -> list[ConstantArray]:
@@ -93,14 +119,17 @@ class Branches(Walk):
     @property
     def code_bytes(self) -> float:
         wide = np.array([rank.bits > 8 for rank in self.ranks])[self.grid.axis[self.grid.axis != LEAF]]
-        search = 26 * self.grid.counts.sum() + 20 * len(self.ranks) if self.searches_in_code else 250
+        ranked = list(self.ranked_axes.values())
+        search = 26 * self.grid.counts[ranked].sum() + 20 * len(ranked) if self.searches_in_code else 250
+        on_inputs = len(wide) - np.isin(self.grid.axis, ranked).sum()
+        search += 1.4 * costs.key_branch(self.input_type.key_bytes) * on_inputs
         first_tests = np.column_stack([self.grid.axis, self.grid.index])[self.forest.roots]
         shared = len(first_tests) - len(np.unique(first_tests, axis=0))
         # Beyond one addition for each leaf and one total.
         further = (1.5 if self.sums_in_bytes else 4.5) * max(
             int(np.count_nonzero(self._differences)) - len(wide), 0
         ) + 60 * (len(self.sums) - 1)
-        return float(search + (8.6 + 3.5 * wide.mean()) * (len(wide) - shared) + further)
+        return float(search + (costs.RANK_BRANCH_BYTES + 3.5 * wide.mean()) * (len(wide) - shared) + further)
 
     def search(self, axis: int) -> Iterator[str]:
         rank, last = self.ranks[axis], len(self.grid.thresholds[axis])
@@ -109,7 +138,7 @@ class Branches(Walk):
             missing = "key > INFINITY_KEY ? -1 : " if rank.signed and value == last else ""
             return f"rank{rank.input} = {missing}{value};"
 
-        return search_lines(self.grid.thresholds[axis], found, self.input_type)
+        return search_lines(self.grid.thresholds[axis], self.input_type, found)
 
     @cached_property
     def functions(self) -> list[Function]:
@@ -133,18 +162,14 @@ class Branches(Walk):
                 )
                 for group in members
             ]
-            used = set(grid.axis[np.isin(trees, piece)].tolist())
-            ranks = [rank for axis, rank in enumerate(self.ranks) if axis in used]
-            functions.append(Function(int(self.lots[piece[0]]), ranks, groups))
+            used = set(grid.axis[np.isin(trees, piece)].tolist()) - {LEAF}
+            ranks = [self.ranks[axis] for axis in self.ranked_axes.values() if axis in used]
+            functions.append(Function(int(self.lots[piece[0]]), ranks, len(ranks) < len(used), groups))
         return functions
 
     @cached_property
     def sums_in_bytes(self) -> bool:
         return bool(self.rows) and int(self._spans.max()) <= _MAX_SPAN_FOR_BYTES
-
-    @cached_property
-    def _visits(self) -> Ints:
-        return visits(self.forest, self.grid)
 
     @cached_property
     def _spans(self) -> Ints:
@@ -153,7 +178,7 @@ class Branches(Walk):
     @cached_property
     def _usual_leaves(self) -> Ints:
         forest = self.forest
-        busiest_first = np.lexsort((-self._visits, forest.feature != LEAF, node_trees(forest)))
+        busiest_first = np.lexsort((-self.visits, forest.feature != LEAF, node_trees(forest)))
         return self.node_values[busiest_first[forest.roots]]
 
     @cached_property
@@ -170,7 +195,7 @@ class Branches(Walk):
     def _lines(self, groups: list[list[int]]) -> Iterator[list[str]]:
         """The code of each group of roots. The likelier side comes first, since a branch not taken is the quicker."""
         forest, trees = self.forest, node_trees(self.forest)
-        swap = self._visits[forest.right] > self._visits[forest.left]
+        swap = self.visits[forest.right] > self.visits[forest.left]
         left, right = np.where(swap, [forest.right, forest.left], [forest.left, forest.right])
         axes, indexes, swapped = self.grid.axis.tolist(), self.grid.index.tolist(), swap.tolist()
         missing_left, wide = (
@@ -179,6 +204,7 @@ class Branches(Walk):
         )
         values, lots = self._differences.tolist(), self.lots[trees].tolist()
         columns = [self.columns(lot) for lot in range(lots[-1] + 1)]
+        keys = self.input_type.keys(forest.threshold).tolist()
         thresholds = [list(map(exact, on_axis)) for on_axis in self.grid.thresholds]
 
         def goes_first(node: int) -> str:
@@ -187,7 +213,14 @@ class Branches(Walk):
             test, threshold = ">" if swapped[node] else "<=", thresholds[axes[node]][indexes[node]]
             # Where NaN is accepted, it takes the side of the highest values unless it goes left.
             missing = " or NaN" if self.accepts_missing and missing_left[node] != swapped[node] else ""
-            return f"{cast}rank{rank.input} {test} {indexes[node]} /* x[{rank.input}] {test} {threshold}{missing} */"
+            note = f"/* x[{rank.input}] {test} {threshold}{missing} */"
+            if rank.input in self.ranked_axes:
+                return f"{cast}rank{rank.input} {test} {indexes[node]} {note}"
+            key = self.input_type.literal(keys[node])
+            if self.input_type.is_integer:
+                return f"x[{rank.input}] {test} {key} {note}"
+            way = f", {int(missing_left[node])}" if self.accepts_missing else ""
+            return f"{'!' * swapped[node]}at_most(x + {rank.input}, {key}{way}) {note}"
 
         def changed(name: str, value: int) -> str:
             sign = "-" if value < 0 else "+"

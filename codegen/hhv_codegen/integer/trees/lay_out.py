@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from hhv_codegen.arrays import Ints
 from hhv_codegen.fixed_point.constant_arrays import MAX_TABLE_BYTES, runs
-from hhv_codegen.fixed_point.input_types import InputType
 from hhv_codegen.integer.layouts import Layout
 from hhv_codegen.integer.trees.base import value_bytes
 from hhv_codegen.integer.trees.branches import Branches
@@ -22,6 +21,7 @@ from hhv_codegen.integer.trees.rearrange import (
     with_small_trees,
 )
 from hhv_codegen.integer.trees.round_leaves import IntegerLeaves
+from hhv_codegen.model.model import Model
 from hhv_codegen.model.terms import Forest
 
 
@@ -29,9 +29,8 @@ def lay_out(
     rounded: Mapping[int, IntegerLeaves],
     same_trees: bool,
     scales: Ints,
-    accepts_missing: bool,
+    model: Model,
     layout: Layout,
-    input_type: InputType,
 ) -> Branches | Nodes | Bits:
     """`rounded` has the leaves of each sum that has trees, and `scales` the scale of every total."""
     forests = [leaves.forest for leaves in rounded.values()]
@@ -51,8 +50,9 @@ def lay_out(
         "forest": joined(lots),
         "lots": np.repeat(np.arange(len(lots)), [len(lot.roots) for lot in lots]),
         "rows": rows,
-        "accepts_missing": accepts_missing,
-        "input_type": input_type,
+        "whole_grid": None,
+        "accepts_missing": model.accepts_missing,
+        "input_type": model.input_type,
         "sums": tuple(rounded),
         "factors": tuple(factors),
         "shifts": tuple(int(scales[k]) - leaves.scale for k, leaves in rounded.items()),

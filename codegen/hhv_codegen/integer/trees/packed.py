@@ -2,6 +2,7 @@
 
 In both, a split names a page and an index in it. A page is a run of one input's thresholds, short enough that a
 rank within it fits a byte. Where NaN may go left, each page comes twice, once for each direction.
+Where few splits share a threshold, nodes hold their own: a page is then a whole input, and nothing is ranked.
 """
 
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from msgspec.structs import replace
 from hhv_codegen.arrays import Ints
 from hhv_codegen.fixed_point.constant_arrays import MAX_TABLE_BYTES, ConstantArray, pack_bits, table
 from hhv_codegen.fixed_point.formulas import real
+from hhv_codegen.integer.trees import costs
 from hhv_codegen.integer.trees.base import Walk, value_bytes
 from hhv_codegen.integer.trees.ranks import threshold_tables
 from hhv_codegen.integer.trees.rearrange import (
@@ -31,6 +33,7 @@ from hhv_codegen.model.terms import LEAF, Forest
 _WINDOW_BYTES = (2, 3, 4, 8)
 _PAGE_CODE_BYTES = 70
 _ESCAPE_CODE_BYTES = 30
+_RANK_CODE_BYTES, _KEY_CODE_BYTES = 250, 80
 
 
 class Pages(NamedTuple):
@@ -54,6 +57,10 @@ class Pages(NamedTuple):
         return (self.total - 1).bit_length()
 
     @property
+    def count_bytes(self) -> int:
+        return value_bytes(self.counts)
+
+    @property
     def cost(self) -> int:
         """Bytes of code, and of stack, which is worth at least as much."""
         return self.total + (0 if self.direct else _PAGE_CODE_BYTES + len(self.counts))
@@ -68,10 +75,10 @@ class Bank(NamedTuple):
 
 
 def widest_first(forest: Forest) -> Forest:
-    return in_preorder(replace(forest, roots=forest.roots[np.argsort(-_leaf_bits(forest), kind="stable")]))
+    return in_preorder(replace(forest, roots=forest.roots[np.argsort(-leaf_bits(forest), kind="stable")]))
 
 
-def _leaf_bits(forest: Forest) -> Ints:
+def leaf_bits(forest: Forest) -> Ints:
     return np.frexp(leaf_ranges(forest)[1])[1].astype(np.int64)
 
 
@@ -93,21 +100,28 @@ class _Packed(Walk):
 
     @cached_property
     def tables(self) -> list[ConstantArray]:
-        tables = [*self.thresholds, *(item for bank in self.banks for item in bank.tables)]
-        tables += map(self._row_table, range(len(self.rows)))
-        if not self.pages.direct:
-            tables.append(
-                table("page_counts", "How many pages each input has.", self.pages.counts, "uint16_t", 2)
-            )
+        ranked = bool(self.pages.index_bits)
+        tables = [
+            *(self.thresholds if ranked else ()),
+            *(item for bank in self.banks for item in bank.tables),
+        ]
+        tables += map(self._row_table, np.unique(self.lots).tolist() if self.rows else ())
+        if ranked and not self.pages.direct:
+            counts = pack_bits(self.pages.counts, 8 * self.pages.count_bytes)
+            tables.append(table("page_counts", "How many pages each input has.", counts))
         return tables
 
     @property
     def stack_bytes(self) -> int:
-        return (
-            self.rank_array_bytes
-            + self.pages.total * (not self.pages.direct)
-            + 4 * len(self.sums) * bool(self.rows)
-        )
+        ranks = self.rank_array_bytes + self.pages.total * (not self.pages.direct)
+        return ranks * bool(self.pages.index_bits) + 4 * len(self.sums) * bool(self.rows)
+
+    @cached_property
+    def sum_type(self) -> str:
+        if self.whole_grid:
+            return super().sum_type
+        largest = np.maximum.reduceat(self.node_values, self.forest.roots).sum(axis=0)
+        return {1: "uint8_t", 2: "uint16_t", 3: "u24_t"}.get(value_bytes(largest), "uint32_t")
 
     @property
     def value_bytes(self) -> int:
@@ -130,7 +144,7 @@ class _Packed(Walk):
 
     @property
     def widest_field(self) -> int:
-        return int(_leaf_bits(self.forest).max())
+        return int(leaf_bits(self.forest).max())
 
     @property
     def window_bytes(self) -> int:
@@ -138,7 +152,7 @@ class _Packed(Walk):
 
     @cached_property
     def _leaf_stream_bits(self) -> Ints:
-        return leaf_counts(self.forest) * _leaf_bits(self.forest)
+        return leaf_counts(self.forest) * leaf_bits(self.forest)
 
     def _page_choices(self) -> list[Pages]:
         directions = 1 + bool(self.missing_left.any())
@@ -155,6 +169,8 @@ class _Packed(Walk):
     def _places(self) -> tuple[Ints, Ints]:
         """Each node's page, and its index in that page."""
         pages, feature = self.pages, self.forest.feature
+        if not pages.index_bits:
+            return feature * pages.directions + self.missing_left, np.zeros_like(feature)
         if pages.direct:
             return feature, self.grid.index
         page, index = np.divmod(self.grid.index, pages.size)
@@ -167,7 +183,7 @@ class _Packed(Walk):
     def _leaves(self, number: int, trees: slice) -> ConstantArray:
         counts, start = leaf_counts(self.forest)[trees], first_leaves(self.forest)[trees.start]
         values = self.forest.value[self.forest.feature == LEAF][start : start + counts.sum()].astype(np.int64)
-        bits = np.repeat(_leaf_bits(self.forest)[trees], counts)
+        bits = np.repeat(leaf_bits(self.forest)[trees], counts)
         return self._stream(
             f"leaves{number}", "The leaves, left to right, in as many bits as each tree needs.", values, bits
         )
@@ -179,12 +195,20 @@ class _Packed(Walk):
     def _with_marks(self, trees: slice, fields: Ints, bits: Ints, mark_bits: int) -> Ints:
         """The nodes' fields as bytes, with a zero mark each time the leaves narrow by a bit, down to none."""
         nodes = self._nodes_of(trees)
-        widths = _leaf_bits(self.forest)[trees]
+        widths = leaf_bits(self.forest)[trees]
         after_tree = np.append(self.forest.roots[trees][1:], nodes.stop) - nodes.start
         places = np.repeat(after_tree * fields.shape[1], -np.diff(widths, append=0))
         return pack_bits(
             np.insert(fields[nodes].ravel(), places, 0), np.insert(bits[nodes].ravel(), places, mark_bits)
         )
+
+
+def _field(values: Ints, first: int, count: int) -> Ints:
+    """The values in their place in a node. A short field that spans two bytes has its low bits in the second."""
+    in_second = first % 8 + count - 8
+    if count <= 8 and in_second > 0:
+        values = values >> in_second | (values & (1 << in_second) - 1) << count - in_second
+    return values << first
 
 
 class NodeFormat(NamedTuple):
@@ -195,6 +219,8 @@ class NodeFormat(NamedTuple):
     left_bits: int
     # Some left subtrees do not fit the field. It is then all ones, and two counts follow the node.
     escapes: bool
+    # Of the threshold itself, which follows the node if the pages have no index.
+    key_bytes: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -219,19 +245,64 @@ class Nodes(_Packed):
     @cached_property
     def format(self) -> NodeFormat:
         left = np.sort(self._left_splits[self.forest.feature != LEAF])
+        ranked = self._page_choices()
+        keyed = Pages(0, np.ones_like(ranked[0].counts), ranked[0].directions, False)
+        # What ranking costs beyond its pages: its tables, its code and its time.
+        ranking = (
+            sum(item.avr_bytes for item in self.thresholds)
+            + _RANK_CODE_BYTES
+            + costs.search_in_table(self.grid.counts).sum() / costs.CYCLES_FOR_A_BYTE
+        )
         choices = []
-        for pages, node_bytes in product(self._page_choices(), (1, 2, 3, 4)):
-            left_bits = min(8 * node_bytes - pages.index_bits - pages.page_bits, self.count_bits)
-            escapes = bool(left[-1] >> max(left_bits, 0))
-            if left_bits >= escapes:
+        for pages, node_bytes in product(ranked if self.whole_grid else [*ranked, keyed], (1, 2, 3, 4)):
+            left_bits = min(8 * node_bytes - pages.index_bits - pages.page_bits, 8)
+            escapes = bool(left[-1] >= min(1 << max(left_bits, 0), 255))
+            key_bytes = 0 if pages.index_bits else self.input_type.key_bytes
+            largest_tree = leaf_counts(self.forest).max() * (node_bytes + key_bytes + 4 * escapes)
+            if left_bits >= escapes and largest_tree <= MAX_TABLE_BYTES:
                 long = len(left) - np.searchsorted(left, (1 << left_bits) - 1)
                 extra = (2 * long + len(self.forest.roots)) * self.count_bits // 8 + _ESCAPE_CODE_BYTES
-                size = len(left) * node_bytes + pages.cost + escapes * extra
+                size = len(left) * (node_bytes + key_bytes) + escapes * extra
                 # Fields that do not end on a byte take a little more code, and more time.
-                choices.append(
-                    (size + 24 * (pages.index_bits < 8), NodeFormat(pages, node_bytes, left_bits, escapes))
-                )
+                size += _KEY_CODE_BYTES if key_bytes else ranking + pages.cost + 24 * (pages.index_bits < 8)
+                choices.append((size, NodeFormat(pages, node_bytes, left_bits, escapes, key_bytes)))
         return min(choices, key=lambda choice: choice[0])[1]
+
+    @property
+    def cycles(self) -> float:
+        walking = costs.PACKED_TREE * len(self.forest.roots)
+        if self.format.key_bytes:
+            return float(walking + costs.KEY_NODE * self.tests.sum())
+        return float(
+            walking + costs.RANK_NODE * self.tests.sum() + costs.search_in_table(self.grid.counts).sum()
+        )
+
+    @cached_property
+    def is_short(self) -> bool:
+        most = len(self.grid.inputs)
+        return len(self.forest.roots) <= most and bool(self.format.key_bytes and self.tests.sum() <= 2 * most)
+
+    @property
+    def gap_bits(self) -> int:
+        """Whether a node that holds its threshold starts its page with the way that NaN goes."""
+        return self.pages.directions - 1 if self.format.key_bytes else 0
+
+    @property
+    def has_short_fields(self) -> bool:
+        """Whether a byte reaches every page or input, as the AVR's assembly needs."""
+        return max(self.format.key_bytes, 1) << self.pages.page_bits - self.gap_bits <= 256
+
+    @property
+    def has_negative_keys(self) -> bool:
+        return bool(self.forest.threshold.min() < 0)
+
+    def _keys(self) -> Ints:
+        """A float's key has its high half first, since that nearly always decides."""
+        keys = self.input_type.keys(self.forest.threshold)
+        if self.input_type.is_integer:
+            return keys & 0xFFFFFFFF
+        keys -= keys < 0
+        return (keys & 0xFFFF) << 16 | keys >> 16 & 0xFFFF
 
     @property
     def pages(self) -> Pages:
@@ -239,7 +310,7 @@ class Nodes(_Packed):
 
     @cached_property
     def banks(self) -> list[Bank]:
-        forest, (pages, node_bytes, left_bits, escapes) = self.forest, self.format
+        forest, (pages, node_bytes, left_bits, escapes, key_bytes) = self.forest, self.format
         is_split, left, count = forest.feature != LEAF, self._left_splits, self.count_bits
         field = np.minimum(left, (1 << left_bits) - 1)
         long = is_split & escapes & (field == (1 << left_bits) - 1)
@@ -247,14 +318,21 @@ class Nodes(_Packed):
         is_root = np.zeros_like(is_split)
         is_root[forest.roots] = True
         page, index = self._places()
-        node = np.where(is_split, field | page << left_bits | index << 8 * node_bytes - pages.index_bits, 0)
+        gap_bits = self.gap_bits
+        node = (
+            _field(field, 0, left_bits)
+            | _field(page & gap_bits, left_bits, gap_bits)
+            | _field(page >> gap_bits, left_bits + gap_bits, pages.page_bits - gap_bits)
+            | _field(index, 8 * node_bytes - pages.index_bits, pages.index_bits)
+        ) * is_split
         splits = leaf_counts(forest)[node_trees(forest)] - 1
-        fields = np.column_stack([splits, longs, node, left, longs[forest.left]])
+        fields = np.column_stack([splits, longs, node, self._keys(), left, longs[forest.left]])
         bits = np.column_stack(
             [
                 is_root * count,
                 is_root * escapes * count,
                 is_split * 8 * node_bytes,
+                is_split * 8 * key_bytes,
                 long * count,
                 long * count,
             ]
@@ -271,7 +349,7 @@ class Nodes(_Packed):
                     table(f"splits{n}", purpose, self._with_marks(trees, fields, bits, count)),
                     self._leaves(n, trees),
                 ],
-                int(_leaf_bits(forest)[trees.start]),
+                int(leaf_bits(forest)[trees.start]),
                 int(self.lots[trees.start]),
             )
             for n, trees in enumerate(
@@ -282,10 +360,11 @@ class Nodes(_Packed):
     @property
     def code_bytes(self) -> float:
         return (
-            560
+            250
+            + (_KEY_CODE_BYTES if self.format.key_bytes else _RANK_CODE_BYTES)
             + self._adding_code_bytes
             + 30 * len(self.banks)
-            + _PAGE_CODE_BYTES * (not self.pages.direct)
+            + _PAGE_CODE_BYTES * (not self.pages.direct and not self.format.key_bytes)
             + _ESCAPE_CODE_BYTES * self.format.escapes
         )
 
@@ -333,7 +412,7 @@ class Bits(_Packed):
                 ),
                 self._leaves(n, trees),
             ]
-            banks.append(Bank(tables, int(_leaf_bits(self.forest)[trees.start]), int(self.lots[trees.start])))
+            banks.append(Bank(tables, int(leaf_bits(self.forest)[trees.start]), int(self.lots[trees.start])))
         return banks
 
     @property

@@ -31,14 +31,13 @@ def threshold_tables(grid: ThresholdGrid, input_type: InputType) -> list[Constan
     """An input's thresholds that share a top byte form a group, so each takes three bytes and stays exact."""
     lists, listed = [], []
     for j, thresholds in zip(grid.inputs, grid.thresholds, strict=True):
-        groups = list(_groups(input_type.keys(thresholds)))
-        start = pack_bits([j + 1], 8 * input_index_bytes(grid))
+        groups = list(_groups(thresholds, input_type))
         for run in runs(([len(group) for group in groups], MAX_TABLE_BYTES)):
+            length = input_index_bytes(grid) + 3 + sum(map(len, groups[run]))
+            start = pack_bits([j + 1, length], [8 * input_index_bytes(grid), 16])
             lists.append(np.concatenate([start, *groups[run], [0]]))
             listed.append((j, thresholds))
-    purpose = (
-        "For each input: its number from 1, then groups of a count, a top byte and each key's rest. 0 ends."
-    )
+    purpose = "For each input: its number from 1, its length, then groups of a count, a top byte and each key's rest. 0 ends."
     banks, end = runs(([len(item) for item in lists], MAX_TABLE_BYTES)), [0] * input_index_bytes(grid)
     tables = []
     for n, bank in enumerate(banks):
@@ -52,15 +51,26 @@ def threshold_tables(grid: ThresholdGrid, input_type: InputType) -> list[Constan
     return tables
 
 
-def _groups(keys: Ints) -> Iterator[Ints]:
-    keys = keys + (1 << 31)
-    for same_top in np.split(keys, np.flatnonzero(np.diff(keys >> 24)) + 1):
+def _by_top_byte(thresholds: Floats, input_type: InputType) -> list[Ints]:
+    keys = input_type.keys(thresholds) - input_type.lowest_key
+    return np.split(keys, np.flatnonzero(np.diff(keys >> 24)) + 1)
+
+
+def has_long_groups(grid: ThresholdGrid, input_type: InputType) -> bool:
+    return any(
+        len(keys) > _MAX_IN_GROUP for item in grid.thresholds for keys in _by_top_byte(item, input_type)
+    )
+
+
+def _groups(thresholds: Floats, input_type: InputType) -> Iterator[Ints]:
+    rest_bits = 8 * min(input_type.key_bytes, 3)
+    for same_top in _by_top_byte(thresholds, input_type):
         for start in range(0, len(same_top), _MAX_IN_GROUP):
             group = same_top[start : start + _MAX_IN_GROUP]
-            yield pack_bits([len(group), group[0] >> 24, *group], [8, 8, *[24] * len(group)])
+            yield pack_bits([len(group), group[0] >> 24, *group], [8, 8, *[rest_bits] * len(group)])
 
 
-def search_lines(thresholds: Floats, found: Callable[[int], str], input_type: InputType) -> Iterator[str]:
+def search_lines(thresholds: Floats, input_type: InputType, found: Callable[[int], str]) -> Iterator[str]:
     """A binary search of `key`, unrolled into branches that end in `found(rank)`."""
     keys = input_type.keys(thresholds).tolist()
 

@@ -26,14 +26,15 @@ class ThresholdGrid:
         return np.array([len(values) for values in self.thresholds], np.int64)
 
 
-def grid_of(forest: Forest) -> ThresholdGrid:
-    inputs = np.unique(forest.feature[forest.feature != LEAF]).tolist()
+def grid_of(forest: Forest, whole: ThresholdGrid | None = None) -> ThresholdGrid:
+    """Some trees of a larger forest may keep its `whole` grid."""
+    inputs = whole.inputs if whole else np.unique(forest.feature[forest.feature != LEAF]).tolist()
     axis, index = np.full_like(forest.feature, LEAF), np.zeros_like(forest.feature)
     thresholds = []
     for number, feature in enumerate(inputs):
         nodes = np.flatnonzero(forest.feature == feature)
-        values, index[nodes] = np.unique(forest.threshold[nodes], return_inverse=True)
-        axis[nodes] = number
+        values = whole.thresholds[number] if whole else np.unique(forest.threshold[nodes])
+        axis[nodes], index[nodes] = number, np.searchsorted(values, forest.threshold[nodes])
         thresholds.append(values)
     return ThresholdGrid(inputs, thresholds, axis, index)
 
