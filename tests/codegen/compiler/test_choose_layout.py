@@ -30,7 +30,9 @@ def test_less_room_steps_down_the_layouts_until_none_fits():
     for layout in ("speed", "mixed", "size", "dense"):
         (compiled,) = with_room(models, free)
         assert compiled.layout == layout and compiled.flash_bytes <= free
-        free = compiled.flash_bytes - 1
+        # Between `mixed` with every tree as code and `size` lies a step for each tree.
+        smallest = with_room(models, free, optimize="size")[0] if layout == "mixed" else None
+        free = smallest.flash_bytes if smallest else compiled.flash_bytes - 1
     with pytest.raises(BudgetError, match=f"needs {free + 1:,} bytes.*has {free:,} free") as refusal:
         with_room(models, free)
     tolerance = float(str(refusal.value).split("--tolerance ")[1].split(",")[0])
@@ -40,7 +42,7 @@ def test_less_room_steps_down_the_layouts_until_none_fits():
 
 def test_the_larger_of_two_models_gives_way_first():
     models = {"small": forest_model(1, 10), "large": forest_model()}
-    assert [item.layout for item in with_room(models, 12_000)] == ["speed", "size"]
+    assert [item.layout for item in with_room(models, 12_000)] == ["speed", "mixed"]
 
 
 @pytest.mark.parametrize("tolerance", [0, -1, float("nan"), float("inf")])
