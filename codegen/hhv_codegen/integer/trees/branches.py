@@ -218,7 +218,7 @@ class Branches(Walk):
                 return f"{cast}rank{rank.input} {test} {indexes[node]} {note}"
             key = self.input_type.literal(keys[node])
             if self.input_type.is_integer:
-                return f"x[{rank.input}] {test} {key} {note}"
+                return f"order_key(x + {rank.input}) {test} {key} {note}"
             way = f", {int(missing_left[node])}" if self.accepts_missing else ""
             return f"{'!' * swapped[node]}at_most(x + {rank.input}, {key}{way}) {note}"
 

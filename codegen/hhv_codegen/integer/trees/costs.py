@@ -15,8 +15,8 @@ RANK_BRANCH_BYTES, NODE_BYTES = 8.6, 3.4
 
 
 def key_branch(key_bytes: int) -> float:
-    """Cycles for a split in code that loads the input and compares it. It takes about 1.4 times as many bytes."""
-    return 2 + 4 * key_bytes
+    """Cycles for a split in code on the input itself; short ones stay in registers. It takes about 1.4 times as many bytes."""
+    return {1: 4, 2: 6, 4: 18}[key_bytes]
 
 
 def search_in_code(thresholds: Ints, key_bytes: int) -> Floats:
