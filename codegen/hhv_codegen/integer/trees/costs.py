@@ -15,7 +15,7 @@ RANK_BRANCH_BYTES, NODE_BYTES = 8.6, 3.4
 
 
 def key_branch(key_bytes: int) -> float:
-    """Cycles for a split in code on the input itself; short ones stay in registers. It takes about 1.4 times as many bytes."""
+    """Cycles for a split in code on the input itself. A short input stays in registers."""
     return {1: 4, 2: 6, 4: 18}[key_bytes]
 
 
