@@ -37,7 +37,9 @@ def threshold_tables(grid: ThresholdGrid, input_type: InputType) -> list[Constan
             start = pack_bits([j + 1, length], [8 * input_index_bytes(grid), 16])
             lists.append(np.concatenate([start, *groups[run], [0]]))
             listed.append((j, thresholds))
-    purpose = "For each input: its number from 1, its bytes, then groups (count, top byte, keys' rests). 0 ends."
+    purpose = (
+        "For each input: its number from 1, its bytes, then groups (count, top byte, keys' rests). 0 ends."
+    )
     banks, end = runs(([len(item) for item in lists], MAX_TABLE_BYTES)), [0] * input_index_bytes(grid)
     tables = []
     for n, bank in enumerate(banks):
