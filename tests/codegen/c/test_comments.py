@@ -42,6 +42,8 @@ def columns(model, rows):
 @pytest.mark.parametrize("name", ["coal", "linear", "polynomial", "mars", "ann"])
 def test_the_real_weights_add_up_to_the_model(name, optimize):
     model = hhv_trainer.load(name) if name == "coal" else released(name)
+    # The half-width has weights of its own, which are no part of the answer.
+    model = replace(model, interval=replace(model.interval, terms=()))
     source = compile_model(model, "m", Options(optimize=optimize)).source
     source = re.sub(r"/\* Step 3: check.*?/\* Step 4", "/*", source, flags=re.DOTALL)
     rows = accepted_rows(model)
