@@ -79,7 +79,12 @@ def foresee(before: Holdings, firmware: Firmware, serve_id: str | None) -> list[
             "The meter's readings and offsets stay in its memory, out of reach until it is a meter again. "
             "It then keeps the offsets of the models that it is given."
         )
-    if firmware.app == _CONTROLLER and was.served and (note := _new_service(was.served, names, serve_id)):
+    if was.served and firmware.app != _CONTROLLER:
+        notes.append(
+            f"The board is a controller, and with --app {firmware.app} it will no longer answer its PLC. "
+            f"It keeps its settings until it is flashed with --app {_CONTROLLER} again."
+        )
+    elif was.served and (note := _new_service(was.served, names, serve_id)):
         notes.append(note)
     return notes
 

@@ -60,9 +60,11 @@ def test_another_application_in_between_costs_no_setting(flash):
             assert plc.settings()["timeout"] == (60 if len(timeouts) > 2 else 45)
             for timeout in timeouts:
                 plc.set("timeout", timeout)
-        assert flash("handheld", wood=WOOD).passed
+        result = flash("handheld", wood=WOOD)
+        assert result.passed and "no longer answer its PLC" in flash.said
+        assert json.loads(result.backup.read_text())["settings"]["timeout"] == 45
         assert hhv_host.offset(port=flash.port)[0].offset == -0.12
-    assert len(list(Path().iterdir())) == 2
+    assert len(list(Path().iterdir())) == 4
 
 
 def test_a_controller_serves_the_same_model_or_gives_no_number(flash):

@@ -14,8 +14,8 @@ from hhv_codegen.model.status import Status
 from hhv_host.client import OWN, Client, Description, DeviceModel
 from hhv_host.verification.classes import class_failure, wrong_classes
 from hhv_host.verification.record import DeviceFacts, LabErrors, OutputErrors, Points, Timing, Verification
-from hhv_host.verification.setup import AS_IT_STANDS, Expected, setup_failures
-from hhv_host.wire.ask_rows import holdings, poll
+from hhv_host.verification.setup import AS_IT_STANDS, Expected, is_looser, least_tolerance, setup_failures
+from hhv_host.wire.ask_rows import list_models, poll
 from hhv_trainer.checking.rmse_limit import RmseLimit
 from hhv_trainer.evaluation.metrics import score
 from hhv_trainer.text.shown_unit import ShownUnit
@@ -82,7 +82,7 @@ def verify_device(
     held = next((item for item in description.models if item.id == model.id), None)
     if held is None:
         failures.append(
-            f"The device holds another model: {holdings(description)}, not {name} (id {model.id})."
+            f"The device holds another model: {list_models(description)}, not {name} (id {model.id})."
         )
         return _identified(description, model, name, port, failures)
 
@@ -96,7 +96,8 @@ def verify_device(
     polled = poll(client, held, x)
     answers = polled.answers
     bound = twin.max_error if twin else held.max_error
-    failures += setup_failures(description, held, model, bound, expected)
+    loosest = least_tolerance(model, twin.max_errors) if twin else bound
+    failures += setup_failures(description, held, model, loosest, expected)
     reference = model.reference(x)
     errors = np.where(answers.status >= Status.OK, np.abs(answers.value - reference).T, 0).T
     bounds = twin.bounds(np.where(np.isfinite(reference), reference, 0)) if twin else bound
@@ -112,7 +113,7 @@ def verify_device(
         how_far = f"more than {bound:.3g}" if model.is_plain else "more than their bounds"
         failures.append(_failure(model, x, answers, beyond_bound, f"are {how_far} from the reference"))
 
-    remarks = _remarks(model, held, bound)
+    remarks = _remarks(model, held, loosest)
     if vectors is None and available > len(probes):
         remarks.append(f"These are {len(probes):,} of {available:,} probes; --vectors sends more.")
     points = Points(
@@ -260,7 +261,7 @@ def _remarks(model: Model, held: DeviceModel, bound: float) -> list[str]:
         remarks.append(
             "The device runs floating point: its error is measured, not proven, and bits were not compared."
         )
-    if np.float32(bound) > np.nextafter(np.float32(model.tolerance), np.float32(np.inf)):
+    if is_looser(bound, model.tolerance):
         remarks.append(f"The device's bound is looser than the model's tolerance of {model.tolerance:g}.")
     if held.offset:
         remarks.append(

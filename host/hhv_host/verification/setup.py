@@ -1,5 +1,6 @@
 """What stands between a device's arithmetic and the number that its user gets."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -74,12 +75,23 @@ def _wrong_process(description: Description, served_id: str) -> str | None:
     return f"The controller serves its PLC from {problem}.{next(cures, '')}"
 
 
+def least_tolerance(model: Model, bounds: Sequence[float]) -> float:
+    """The tolerance that these bounds just meet. Each output has its own share of it."""
+    return max(bound / share for bound, share in zip(bounds, model.output_tolerances(1.0), strict=True))
+
+
+def is_looser(bound: float, tolerance: float) -> bool:
+    """A device reports its bound as a float32, rounded up."""
+    return not np.float32(bound) <= np.nextafter(np.float32(tolerance), np.float32(np.inf))
+
+
 def _too_loose(model: Model, bound: float, tolerance: float | None) -> str | None:
     allowed = tolerance or model.tolerance
-    if np.float32(bound) <= np.nextafter(np.float32(allowed), np.float32(np.inf)):
+    if not is_looser(bound, allowed):
         return None
     whose = "the" if tolerance else "the model's"
+    scaled = ", scaled to the widest output," if model.output_count > 1 else ""
     return (
-        f"The device's bound of {bound_text(bound)} is looser than {whose} tolerance of {allowed:g}. "
-        f"If that is approved, give --tolerance {bound_text(bound)}."
+        f"The device's bound of {bound_text(bound)}{scaled} is looser than {whose} tolerance of "
+        f"{allowed:g}. If that is approved, give --tolerance {bound_text(bound)}."
     )

@@ -14,7 +14,7 @@ from hhv_trainer.built_in import former_note
 from hhv_trainer.text import progress
 
 
-def holdings(description: Description) -> str:
+def list_models(description: Description) -> str:
     return ", ".join(f"{held.name or 'a model'} (id {held.id})" for held in description.models)
 
 
@@ -35,7 +35,7 @@ def find_model(description: Description, model: Model | str | None) -> DeviceMod
     else:
         found, wanted = tuple(held for held in description.models if held.name == model), f"a model {model!r}"
     if not found:
-        raise DeviceError(f"The device holds {holdings(description)}, not {wanted}.")
+        raise DeviceError(f"The device holds {list_models(description)}, not {wanted}.")
     return found[0]
 
 

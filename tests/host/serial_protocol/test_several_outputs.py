@@ -5,11 +5,15 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from msgspec.structs import replace
 from sklearn.cross_decomposition import PLSRegression
 
 import hhv_codegen
 import hhv_host
+from hhv_codegen.compiler.choose_layout import Options
 from hhv_codegen.compiler.probe_vectors import probe_vectors, spread_vectors
+from hhv_codegen.model.model import Output
+from hhv_codegen.model.terms import Linear
 from hhv_codegen.model_file import save_model
 from hhv_host.build import build_firmware
 from hhv_host.verification.compare import verify_device
@@ -50,6 +54,23 @@ def test_each_kind_verifies_beside_the_others_and_gives_the_twins_bits(firmware,
             if model.classes:
                 assert np.array_equal(device.classify(x, model), compiled.twin.classify(x))
         assert device.description.models[2].classes == {-1: "-1", 1: "1"}
+
+
+def test_each_output_is_held_to_its_own_tolerance():
+    require("cc")
+    stumps = stumps_model(0.4)
+    model = replace(
+        stumps,
+        outputs=(Output(name="wide", tolerance=100.0), Output(name="fine", tolerance=0.005)),
+        tolerance=100.0,
+        interval=None,
+        terms=(Linear(intercept=0.0, weights=np.zeros(2)), replace(stumps.terms[0], sum=1)),
+    )
+    loose = build_firmware({"both": model}, "native", options=Options(optimize="size", tolerance=60_000))
+    assert 0.005 < loose.compiled[0].twin.max_errors[1] <= loose.compiled[0].max_error < 100
+    with start_board("native", loose) as board, hhv_host.Device(board.port) as device:
+        [failure] = verify_device(device, model, vectors=5).failures
+    assert "looser than the model's tolerance" in failure
 
 
 def test_an_image_of_single_outputs_stays_at_protocol_1(native):
