@@ -98,7 +98,7 @@ def _merit(row: Sequence[str], wanted: Collection[str]) -> tuple[int, int]:
     """Three familiar names make a header. With fewer, the widest row of text is the likeliest."""
     cells = _filled(row)
     numbers = sum(map(_is_number, cells))
-    known = count_recognised(cells, wanted) if 2 * numbers < len(cells) else 0
+    known = count_recognised(cells, wanted) if max(2 * numbers, 1) < len(cells) else 0
     if known >= SURELY_A_HEADER:
         return SURELY_A_HEADER, 0
     return (known if known > 1 else 0), (0 if numbers else len(cells))

@@ -190,7 +190,7 @@ def _with_basis(text: str) -> Label | None:
 @lru_cache(maxsize=4096)
 def parse_header(header: str) -> Label:
     """A header is recognised only if every word of it is, so "Sulfate Sulfur" and "Net CV" are not."""
-    if len(header) > 200:
+    if len(header) > 200 or not any(map(str.isalpha, header)):
         return Label()
     spelled_out = _SUBSCRIPT.sub(r"\1 \2", _DRY_ASH.sub(r"\1ash dry", _FOOTNOTE.sub(r"\1", header.strip())))
     text = METHOD.sub(" ", normalised(spelled_out))

@@ -35,13 +35,7 @@ class Numbers:
 
 def parse_column(sheet: Sheet, index: int, plausible: Range | None = None) -> Numbers:
     """`plausible` tells 1,234 from 1.234 where only one of them could be this column's value."""
-    cells = sheet.columns[index]
-    plain = cells
-    if cells.dtype == pl.String and sheet.decimal == ",":
-        # A point may then group thousands, so such cells take the slow way.
-        plain = cells.str.replace_many([",", "."], [".", "?"])
-    plain = plain.cast(pl.Float64, strict=False)
-    values = plain.to_numpy(writable=True)
+    cells, values = sheet.columns[index], sheet.plain_numbers(index)
     if cells.dtype != pl.String:
         odd = np.zeros(len(cells), bool)
     else:

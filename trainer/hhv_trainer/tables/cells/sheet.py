@@ -1,14 +1,14 @@
 """A table's cells, as the user wrote them."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from hhv_codegen.arrays import Bools, Ints
+from hhv_codegen.arrays import Bools, Floats, Ints
 from hhv_codegen.errors import InputError
 from hhv_trainer.tables.cells.find_header import SURELY_A_HEADER, count_recognised
 from hhv_trainer.tables.cells.open_file import read_cells
@@ -44,6 +44,9 @@ class Sheet:
     separator: str | None = None
     # The columns of a workbook in which every number is stored as 0.412 and written here as 41.2%.
     percent_columns: frozenset[int] = frozenset()
+    # Only to save time: each reading that is tried asks for the same columns again.
+    _texts: dict[int, pl.Series] = field(default_factory=dict, init=False, repr=False)
+    _numbers: dict[int, Floats] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
         self.row_numbers.setflags(write=False)
@@ -102,7 +105,19 @@ class Sheet:
         return f"Its columns are {listed(shown, 30)}."
 
     def text(self, index: int) -> pl.Series:
-        return self.columns[index].cast(pl.String).str.strip_chars().fill_null("")
+        if index not in self._texts:
+            self._texts[index] = self.columns[index].cast(pl.String).str.strip_chars().fill_null("")
+        return self._texts[index]
+
+    def plain_numbers(self, index: int) -> Floats:
+        """The cells that hold a number and nothing else, with NaN for the rest."""
+        if index not in self._numbers:
+            cells = self.columns[index]
+            if cells.dtype == pl.String and self.decimal == ",":
+                # A point may then group thousands, so such a cell is not plain.
+                cells = cells.str.replace_many([",", "."], [".", "?"])
+            self._numbers[index] = cells.cast(pl.Float64, strict=False).to_numpy()
+        return self._numbers[index].copy()
 
     def has_numbers(self, index: int) -> bool:
         column = self.columns[index]

@@ -39,18 +39,19 @@ def non_samples(sheet: Sheet, columns: Sequence[int], is_fuel: bool) -> Iterator
     names, named = sheet.text(0), np.zeros(len(sheet), bool)
     for index in dict.fromkeys([0, *naming, *columns_for("source", sheet), *columns_for("date", sheet)]):
         cells = sheet.text(index)
-        found = _named_as_summary(cells, is_fuel)
-        names, named = cells.zip_with(found, names), named | found.to_numpy()
+        if (found := _named_as_summary(cells, is_fuel)).any():
+            names, named = cells.zip_with(found, names), named | found.to_numpy()
     yield Fault(named, lambda row: f"{names[row]!r} is a blank, a standard or a summary", Status.NO_RESULT)
 
-    unnamed = np.zeros(len(sheet), bool)
+    unnamed = numbered = np.zeros(len(sheet), bool)
     if labels := naming or ([0] if 0 not in columns else []):
         unnamed = (sheet.text(labels[0]) == "").to_numpy()
+        numbered = sheet.text(labels[0]).str.contains(r"\d").to_numpy()
     as_written = []
     for index in columns:
         with suppress(AmbiguousError):  # the other columns are evidence enough
             as_written.append(parse_column(sheet, index).values)
-    figures = _summaries(np.column_stack(as_written), named, unnamed) if len(as_written) > 1 else {}
+    figures = _summaries(np.column_stack(as_written), named, unnamed, numbered) if len(as_written) > 1 else {}
     yield Fault(
         np.isin(np.arange(len(sheet)), list(figures)),
         lambda row: f"it holds the {figures[row]} of other rows",
@@ -80,7 +81,7 @@ def _named_as_summary(cells: pl.Series, is_fuel: bool) -> pl.Series:
     return found & cells.is_unique()
 
 
-def _summaries(numbers: Floats, named: Bools, unnamed: Bools) -> dict[int, str]:
+def _summaries(numbers: Floats, named: Bools, unnamed: Bools, numbered: Bools) -> dict[int, str]:
     """The rows that equal a statistic of the table or of the rows just above them, with its name."""
     count = len(numbers)
     if count < 6:
@@ -104,11 +105,13 @@ def _summaries(numbers: Floats, named: Bools, unnamed: Bools) -> dict[int, str]:
             body = numbers[start:stop][is_sample[start:stop]]
             if len(body) < 5:
                 continue
-            statistics = _statistics(body[:: len(body) // 200_000 + 1])
-            for row in (row for row in ends if not start <= row < stop and is_sample[row]):
+            outside = [row for row in dict.fromkeys(ends) if not start <= row < stop and is_sample[row]]
+            statistics = _statistics(body[:: len(body) // 200_000 + 1]) if outside else {}
+            for row in outside:
                 if (np.abs(body - numbers[row]) <= 2 * rounding[row]).all(axis=1).any():
                     continue  # a replicate of the richest sample holds the highest values too
-                beside_one = not is_sample[max(row - 1, 0) : row + 2].all()
+                # A sample with its own number may well be near the mean, and be the last before the summaries.
+                beside_one = not numbered[row] and not is_sample[max(row - 1, 0) : row + 2].all()
                 suspect = row >= stop and (beside_one or bool(unnamed[row] and unnamed.mean() < 0.25))
                 if name := _of_table(numbers[row], rounding[row], statistics, suspect):
                     found[row], is_sample[row] = name, False
@@ -147,7 +150,7 @@ def _statistics(body: Floats) -> dict[str, Floats]:
     return {
         "means": np.nanmean(body, axis=0),
         "standard deviations": np.nanstd(body, axis=0, ddof=1),
-        "medians": np.nanmedian(body, axis=0),
+        "medians": (np.nanmedian if np.isnan(body).any() else np.median)(body, axis=0),
         "lowest values": np.nanmin(body, axis=0),
         "highest values": np.nanmax(body, axis=0),
         "sums": np.nansum(body, axis=0),

@@ -154,6 +154,7 @@ class ColumnBases:
             raise self._question(
                 index, "gives moisture on a dry basis, as some labs write by mistake", ["dry", "ar"]
             )
+        settled(self.chosen.get(index))
         if len(self.moistures) > 1:
             raise self._question(
                 index, "could be the total moisture or that of the air-dried sample", self.moistures

@@ -15,7 +15,7 @@ from hhv_trainer.tables.analysis.reading import ColumnValues, Doubt, RowBases, T
 from hhv_trainer.tables.cells.parse_header import GIVEN
 from hhv_trainer.tables.checks.summary_rows import non_samples
 from hhv_trainer.tables.evidence.bases import ColumnBases, Title, stated_basis, title_of
-from hhv_trainer.tables.evidence.decisions import Decision, decisions
+from hhv_trainer.tables.evidence.decisions import Decision, decisions, other_moisture, second_thoughts
 from hhv_trainer.tables.evidence.row_bases import bases_by_row
 from hhv_trainer.tables.evidence.total_solids import with_total_solids
 from hhv_trainer.tables.evidence.units import WrittenColumn, as_written
@@ -147,7 +147,12 @@ class _Table:
             claims = self.claims(default, of_rows)
             for place, heat in enumerate(self._heating_values()):
                 verdict = weigh(exhibit(self.columns, self.written, rows, claims, heat))
-                for unknown, decision in decisions(verdict).items():
+                found = decisions(verdict)
+                # Their answers are given for whole columns, which would not suit rows on several bases.
+                if len(rows) == len(self.rows):
+                    found |= second_thoughts(verdict)
+                    decided |= {("basis", index): doubt for index, doubt in other_moisture(verdict).items()}
+                for unknown, decision in found.items():
                     is_row_doubt = unknown.source == "row" and isinstance(decision, Doubt)
                     if isinstance(decision, Doubt) and is_row_doubt and len(sections) > 1:
                         first = self.columns.sheet.row_numbers[rows[0]]

@@ -2,7 +2,10 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from hhv_trainer.chemistry.bases import BASES
 from hhv_trainer.tables.analysis.reading import Doubt
@@ -10,6 +13,7 @@ from hhv_trainer.tables.analysis.trace import NO_TRACE, Trace, Traced, consultin
 from hhv_trainer.tables.cells.sheet import listed
 from hhv_trainer.tables.evidence.misses import UNLIKE_SIZE
 from hhv_trainer.tables.evidence.plausible_sizes import FRACTION, PERCENT
+from hhv_trainer.tables.evidence.rivals import rivals
 from hhv_trainer.tables.evidence.unknowns import Candidate, Exhibit, Unknown
 from hhv_trainer.tables.evidence.weigh import Verdict, changes
 from hhv_trainer.tables.questions import Choice
@@ -47,6 +51,9 @@ def decisions(verdict: Verdict) -> dict[Unknown, Decision]:
             found[unknown] = contradiction
         elif len(values) > 1:
             found[unknown] = _open_question(verdict, unknown)
+        elif _may_be_fraction(verdict, unknown):
+            either = [{**verdict.fitting[0], unknown: unit} for unit in (PERCENT, FRACTION)]
+            found[unknown] = _open_question(replace(verdict, fitting=[*either]), unknown)
         else:
             found[unknown] = Traced(values[0], _reason(verdict, unknown, values[0]))
     heat, unit = verdict.misses.heat(verdict.fitting[0]), verdict.exhibit.unit_of.get("HHV")
@@ -58,6 +65,63 @@ def decisions(verdict: Verdict) -> dict[Unknown, Decision]:
             "gross heating value, and that each name stands over its own column."
         )
     return found
+
+
+def _may_be_fraction(verdict: Verdict, unknown: Unknown) -> bool:
+    """A dry analysis that is called moist also sums to 100 if its moisture is next to nothing."""
+    exhibit, taken, index = verdict.exhibit, verdict.fitting[0], unknown.columns[0]
+    if unknown.subject != "moisture" or taken[unknown] != PERCENT or FRACTION not in unknown.likely:
+        return False
+    moisture, miss = np.nanmedian(exhibit.written[index].bare[exhibit.rows]), verdict.misses.proximate(taken)
+    is_in_sum = miss.is_whole and moisture > 0.25 and miss.size < moisture / 3
+    return exhibit.written[index].unit is None and not is_in_sum
+
+
+def second_thoughts(verdict: Verdict) -> dict[Unknown, Doubt]:
+    """Questions about a reading that fits, where another would make a much likelier fuel."""
+    exhibit, taken = verdict.exhibit, verdict.fitting[0]
+    if verdict.failed or not (found := rivals(exhibit, verdict.misses, taken)):
+        return {}
+    unknown, choices = found[0].unknown, []
+    doubted: set[Unknown] = set()
+    for rival in found:
+        wanted = {item: value for item, value in rival.candidate.items() if value != taken[item]}
+        doubted |= {*wanted}
+        choices.append(Choice(_statement(exhibit, wanted), keywords_for(exhibit, wanted, rival.candidate)))
+    if any(len(verdict.values(item)) > 1 for item in doubted):
+        return {}  # it is asked anyway
+    confirmed = exhibit.columns.remapped({index: {"basis": taken[unknown]} for index in unknown.columns})
+    doubt = Doubt(
+        f"{exhibit.columns.sheet.source}: column {_named(exhibit, unknown.columns[:1])} would be read as "
+        f"{BASES[taken[unknown]]}. {found[0].reason} if it is {BASES[found[0].candidate[unknown]]}.",
+        (*choices, Choice(f"{_statement(exhibit, {unknown: taken[unknown]})} all the same", confirmed)),
+        is_contradiction=True,
+    )
+    return dict.fromkeys(doubted, doubt)
+
+
+def other_moisture(verdict: Verdict) -> dict[int, Doubt]:
+    """A plain moisture beside an air-dried analysis is taken as its own, unless the sum then fails."""
+    exhibit, taken = verdict.exhibit, verdict.fitting[0]
+    index = exhibit.witnesses.get("moisture:ad")
+    if index is None or exhibit.columns.labels[index].basis:
+        return {}
+    for name, lead in (("proximate", "VM"), ("ultimate", "C")):
+        miss = getattr(verdict.misses, name)(taken)
+        if miss.is_whole and taken.get(exhibit.basis_of.get(lead)) == "ad":  # type: ignore[arg-type]
+            if miss.size <= 1.5:
+                break
+            header = exhibit.columns.sheet.headers[index]
+            choices = (
+                Choice(f"{header!r} is {words}", exhibit.columns.remapped({index: {"basis": basis}}))
+                for basis, words in (("ar", "the total moisture"), ("ad", "that of the air-dried sample"))
+            )
+            message = (
+                f"{exhibit.columns.sheet.source}: with column {header!r}, the air-dried {name} analysis misses "
+                f"100 by {miss.size:.1f}, so that may be the total moisture and not the air-dried sample's."
+            )
+            return {index: Doubt(message, tuple(choices), is_contradiction=True)}
+    return {}
 
 
 def _named(exhibit: Exhibit, columns: Iterable[int]) -> str:

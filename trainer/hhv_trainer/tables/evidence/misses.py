@@ -126,7 +126,7 @@ class Misses:
     def _parts(self, candidate: Candidate, names: Iterable[str], basis: str) -> dict[str, Floats]:
         found = {name: self._on(candidate, name, basis) for name in names}
         return {
-            name: np.nan_to_num(values) if name in ("N", "S", "Cl") else values
+            name: np.where(np.isnan(values), 0.0, values) if name in ("N", "S", "Cl") else values
             for name, values in found.items()
             if values is not None
         }
@@ -220,6 +220,24 @@ class Misses:
         # Only clean plastics reach the top. A waste with this much ash and water is mostly paper, food or sludge.
         high = np.where((combustible < 0.75) & (parts["VM"] > 60 * combustible), np.minimum(high, 33), high)
         return basis, low * combustible, high * combustible, False
+
+    def pure_fuel(self, candidate: Candidate) -> Floats | None:
+        """The dry ash-free carbon, the hydrogen unless it may hold the water's, and the water taken out of it."""
+        carbon = self._on(candidate, "C", "daf")
+        if carbon is None:
+            return None
+        parts, _, water, _ = self._elements(candidate)
+        is_sure = "O" in parts or self._exhibit.water or self._basis(candidate, "C") not in MOIST_BASES
+        hydrogen = parts["H"] - IN_WATER["H"] * water if "H" in parts and is_sure else np.nan
+        return np.array([carbon, hydrogen * carbon / parts["C"], water])
+
+    def heat_ratios(self, candidate: Candidate) -> Floats | None:
+        """The logarithms of each heating value over the lowest and the highest that its composition allows."""
+        if (found := self._heat_range(candidate)) is None:
+            return None
+        basis, low, high, _ = found
+        heat = self._on(candidate, "HHV", basis)
+        return None if heat is None else np.log([heat / low, heat / high])
 
     def _heat(self, candidate: Candidate) -> Miss:
         written = self._written(candidate, "HHV")

@@ -63,9 +63,10 @@ def _kind_of_fuel(typical: Mapping[str, float]) -> str | None:
     carbon, hydrogen = (typical.get(name, np.nan) for name in ("C", "H"))
     volatile, fixed = (typical.get(name, np.nan) for name in ("VM", "FC"))
     if carbon > 1:
-        return (
-            "dry" if carbon > 80 or hydrogen > 8 else "wet" if carbon < 58 and not volatile < 40 else "coal"
-        )
+        # With little carbon, much hydrogen is that of the water and no sign of a plastic.
+        if carbon < 58 and not volatile < 40:
+            return "wet"
+        return "dry" if carbon > 80 or (hydrogen > 8 and carbon >= 58) else "coal"
     if volatile + fixed > 2:
         share = volatile / (volatile + fixed)
         return "dry" if not 0.15 < share < 0.92 else "wet" if share > 0.6 else "coal"
@@ -78,16 +79,16 @@ def _of_moisture(
     label, middle = columns.labels[index], np.median(values)
     if label.is_dry_matter:
         return (FRACTION,)
+    # No lab reports a moisture to a thousandth of a per cent.
+    is_fine = (np.abs(values - values.round(2)) > 1e-6).any()
     # The fraction would be a moisture that such a fuel never has.
     most = {"wet": 0.98, "coal": 0.65, "dry": 0.25, None: 0.98}[fuel]
     if middle > (min(most, 0.3) if label.basis == "ad" else most):
-        return (PERCENT,)
-    # No lab reports a moisture to a thousandth of a per cent.
-    is_fine = (np.abs(values - values.round(2)) > 1e-6).any()
-    is_unlike_percent = middle < 0.2 or (fuel == "wet" and values.max() <= 0.7 and label.unit is None)
-    if fuel == "dry" and middle < 0.1 and not is_plastic:
-        return (FRACTION,)
-    return (FRACTION,) if fuel in ("wet", "coal") and (is_fine or is_unlike_percent) else _EITHER
+        return _EITHER if is_fine else (PERCENT,)
+    # Wood from an oven may well have 0.5%, and a calcined coke or a plastic 0.05%.
+    if fuel == "dry":
+        return (FRACTION,) if is_fine and middle < 0.1 and not is_plastic else _EITHER
+    return (FRACTION,) if fuel and (is_fine or (middle < 0.2 and label.unit is None)) else _EITHER
 
 
 def _of_ash(values: Floats, fuel: str | None, carbon: float, beside_fractions: bool) -> Units:

@@ -40,7 +40,7 @@ def weigh(exhibit: Exhibit) -> Verdict:
         fitting = _candidates(exhibit, as_said=False)
         failed = "size" if impossible else None
         for name, test in tests.items():
-            fitting = _not_refuted(fitting, test, is_heat=name == "heat")
+            fitting = _not_refuted(fitting, test, name)
             if not failed and all(map(changes, fitting)):
                 failed = name
         fewest = min(len(changes(candidate)) for candidate in fitting)
@@ -72,7 +72,7 @@ def _candidates(exhibit: Exhibit, as_said: bool) -> list[Candidate]:
 
 def _passes(misses: Misses, candidate: Candidate) -> bool:
     sums = (misses.proximate, misses.ultimate, misses.carbon)
-    return all(test(candidate).size <= _NOISY for test in sums) and misses.heat(candidate).size <= _AGREES
+    return all(test(candidate).size <= _CLOSES for test in sums) and misses.heat(candidate).size <= _AGREES
 
 
 def _best(candidates: list[Candidate], test: Test) -> Miss | None:
@@ -86,14 +86,22 @@ def _heat_margin(best: Miss) -> float:
     return best.size + (max(0.06, 0.04 + 0.06 / math.sqrt(best.rows)) if best.is_sharp else 0.06)
 
 
-def _not_refuted(candidates: list[Candidate], test: Test, is_heat: bool) -> list[Candidate]:
+def _sum_margin(best: Miss, name: str) -> float:
+    """A table is held to its own precision. Fixed carbon is a difference, but one oxygen may be out by chance."""
+    if name == "proximate" or (name == "ultimate" and best.rows >= 3):
+        return _CLOSES + 2 * best.size
+    return max(_NOISY, 1 + 2 * best.size)
+
+
+def _not_refuted(candidates: list[Candidate], test: Test, name: str) -> list[Candidate]:
+    is_heat = name == "heat"
     fewest = min(len(changes(item)) for item in candidates)
     is_sharp = any(test(item).is_sharp for item in candidates if len(changes(item)) == fewest)
     # A reading does not fit better for being held to a looser test.
     best = _best([item for item in candidates if test(item).is_sharp or not is_sharp], test)
-    if best is None or best.size > (_AGREES if is_heat else _CLOSES if best.rows < 3 else _NOISY):
+    if best is None or best.size > (_AGREES if is_heat else _NOISY):
         return candidates
-    limit = _heat_margin(best) if is_heat else max(_NOISY, 1 + 2 * best.size)
+    limit = _heat_margin(best) if is_heat else _sum_margin(best, name)
     within = [item for item in candidates if test(item).size <= limit]
     # What cannot be tested is no reason to overrule anyone.
     return [item for item in within if test(item).is_whole or len(changes(item)) == fewest]
@@ -174,7 +182,13 @@ def _likeliest(exhibit: Exhibit, misses: Misses, candidates: list[Candidate]) ->
 
 def _beside_its_ash(candidates: list[Candidate], analysis: Unknown, ash: Unknown) -> list[Candidate]:
     """If a sum closes either way, there is too little ash to matter. It is then on the analysis's own basis."""
-    candidates = _prefer(candidates, lambda item: item[analysis] != "daf")
+
+    def units(item: Candidate) -> tuple[str, ...]:
+        return tuple(value for unknown, value in item.items() if unknown.kind == "unit")
+
+    # Not so an ash that is only little if it is in per cent.
+    with_ash = {units(item) for item in candidates if item[analysis] != "daf"}
+    candidates = [item for item in candidates if item[analysis] != "daf" or units(item) not in with_ash]
     # The ash follows the analysis. An analysis does not follow its ash, since labs do mix the two.
     return [
         item
