@@ -8,9 +8,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
+from sklearn.ensemble import RandomForestRegressor
 
+from hhv_codegen.importers import import_model
 from hhv_codegen.model_file import save_model
 from hhv_host.cli import main
 from hhv_trainer import AmbiguousError, predict
@@ -61,7 +64,7 @@ def test_every_command_that_is_offered_works_and_python_has_the_same():
     with pytest.raises(AmbiguousError) as error:
         predict("boie.json", "lab.csv")
     assert len(offered) == len(error.value.choices) > 2
-    assert {"basis": "ar"} in [choice.keywords for choice in error.value.choices]
+    assert {"basis": "dry"} in [choice.keywords for choice in error.value.choices]
     for command, choice in zip(offered, error.value.choices, strict=True):
         expected = predict("boie.json", "lab.csv", **choice.keywords).results()["hhv_pred"]
         assert values(run(command["command"])[1]) == [value if value > 0 else None for value in expected]
@@ -106,3 +109,34 @@ def test_a_profile_keeps_columns_and_replaces_no_other_file():
     assert "is not an hhvkit profile" in run("hhv predict coal lab.csv --save-profile boie.json")[1]["error"]
     Path("bad.toml").write_text('bassis = "dry"')
     assert "bassis" in run("hhv predict coal lab.csv --profile bad.toml")[1]["error"]
+
+
+def test_each_model_advised_for_air_dried_coal_with_no_total_moisture_answers():
+    Path("lab.csv").write_text(
+        'ID,Cad,Had,Nad,"St,ad",Oad,Mad,Aad,Vad,FCad\n'
+        "K1,62.1,3.8,1.0,0.7,8.7,2.4,21.3,27.6,48.7\nK2,65.4,3.9,0.9,0.4,9.7,4.8,14.9,29.9,50.4\n"
+    )
+    code, answer = run("hhv predict coal lab.csv")
+    assert code == 2
+    assert "no column for the total moisture" in answer["error"]
+    advised = answer["error"].partition("enough for the built-in ")[2].rstrip(".").split(" or ")
+    assert "coal-daf" in advised
+    for name in advised:
+        rows = run(f"hhv predict {name} lab.csv")[1]["predictions"]
+        assert [row["status"] for row in rows] == ["ok", "ok"]
+        # Boie's formula, on the air-dried analyses.
+        assert [row["hhv_pred"] for row in rows] == pytest.approx([25.42, 26.55], rel=0.05)
+
+
+def test_text_in_a_cell_is_not_the_blank_that_an_imported_forest_was_fitted_on():
+    x = np.random.default_rng(0).uniform(0, 9, (60, 2)).round(1)
+    y = x.sum(axis=1)
+    x[:10, 0] = np.nan
+    forest = RandomForestRegressor(3, max_depth=3, random_state=0).fit(x, y)
+    save_model(import_model(forest, x), "forest.json")
+    Path("rows.csv").write_text("x0,x1\n2,3\n,3\nERR,3\nn.d.,3\n")
+    rows = run("hhv predict forest.json rows.csv")[1]["predictions"]
+    assert [row["status"] for row in rows] == ["ok", "ok", "missing_input", "missing_input"]
+    answers = [next(value for name, value in row.items() if name.endswith("_pred")) for row in rows]
+    assert answers[:2] == pytest.approx(forest.predict([[2, 3], [np.nan, 3]]), abs=1e-3)
+    assert answers[2:] == [None, None]

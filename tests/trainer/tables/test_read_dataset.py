@@ -264,5 +264,5 @@ def test_the_total_moisture_abbreviated(header):
 
 def test_oxygen_that_lacks_one_part_to_follow_by_difference_names_that_part():
     options = TableOptions(basis="ar", h_includes_moisture=False)
-    with pytest.raises(InputError, match="no column for moisture"):
+    with pytest.raises(InputError, match="no column for moisture, nor for oxygen"):
         read_dataset(without(table_with(), "O", "moisture"), options, inputs=["C", "O"])

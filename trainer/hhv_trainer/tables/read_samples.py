@@ -22,6 +22,7 @@ from hhv_trainer.tables.analysis.variables import (
 )
 from hhv_trainer.tables.cells.parse_numbers import numeric_columns
 from hhv_trainer.tables.checks.check_rows import CheckedRows
+from hhv_trainer.tables.checks.other_fuels import of_another_kind
 from hhv_trainer.tables.choose_built_in import choose_built_in
 from hhv_trainer.tables.options import NO_OPTIONS, TableData, TableOptions
 from hhv_trainer.tables.questions import AmbiguousError
@@ -176,6 +177,9 @@ def _inputs(analyses: Analyses, model: Model) -> tuple[list[Variable], Trace]:
 
 def _built_ins_that_fit(analyses: Analyses) -> str:
     def fits(model: Model) -> bool:
+        everywhere = np.ones(len(analyses.sheet), bool)
+        if model.fuel and of_another_kind(analyses, model.fuel, everywhere).value.all():
+            return False
         try:
             return all(np.isfinite(_variable(analyses, model, item).values).any() for item in model.inputs)
         except (MissingColumnError, AmbiguousError):

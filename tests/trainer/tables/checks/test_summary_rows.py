@@ -79,3 +79,11 @@ def test_hidden_rows_are_said_to_count(tmp_path):
     book.save(path := tmp_path / "lab.xlsx")
     for notes in (check("coal", path, basis="ar").notes, read_dataset(path, basis="ar").notes):
         assert any("Hidden rows are counted with the rest: 5-7." in note for note in notes)
+
+
+def test_a_numbered_sample_near_the_mean_stays_though_the_summaries_follow_it():
+    def near_mean(values):
+        return np.mean(values) + 0.1 * DEVIATION(values)
+
+    assert rows_used(with_rows(("S30", near_mean), ("Mean", np.mean), ("SD", DEVIATION))) == 31
+    assert rows_used(with_rows(("Usual", near_mean), ("SD", DEVIATION))) == 30

@@ -23,6 +23,25 @@ _POINTS_GROUP = r"^[-+]?\d{1,3}(?:\.\d{3})+,\d*$|^[-+]?\d{1,3}(?:\.\d{3}){2,}$"
 # As East Asian keyboards type them.
 _FULL_WIDTH = {chr(ord(plain) + 0xFEE0): plain for plain in "0123456789.,<"}
 
+_NARROW = pl.col("cell").str.strip_chars().str.replace_many(_FULL_WIDTH).str.replace(_LETTERS, "$1")
+_SPLIT = _NARROW.str.extract_groups(_CELL)
+_DIGITS = pl.col("digits").str.replace_all(r"[\s'\u2019]", "").str.replace("−", "-")
+_UNGROUPED = (
+    pl.when(_DIGITS.str.contains(_COMMAS_GROUP))
+    .then(_DIGITS.str.replace_all(",", "", literal=True))
+    .when(_DIGITS.str.contains(_POINTS_GROUP))
+    .then(_DIGITS.str.replace_all(".", "", literal=True))
+    .otherwise(_DIGITS)
+)
+_NUMBER = _UNGROUPED.str.replace(",", ".", literal=True) + pl.col("exponent").fill_null("")
+_PARTS = (
+    _NUMBER.cast(pl.Float64, strict=False).alias("number"),
+    pl.col("unit").fill_null(""),
+    (_DIGITS.str.contains(_EITHER) & pl.col("exponent").is_null()).fill_null(False).alias("either"),
+    _DIGITS.str.contains(",").fill_null(False).alias("has_comma"),
+    pl.col("below").is_not_null(),
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Numbers:
@@ -63,29 +82,15 @@ def parse_column(sheet: Sheet, index: int, plausible: Range | None = None) -> Nu
 def _parse_cells(
     sheet: Sheet, index: int, texts: pl.Series, plausible: Range | None
 ) -> tuple[Floats, dict[str, Bools], Bools]:
-    narrow = texts.str.strip_chars().str.replace_many(_FULL_WIDTH).str.replace(_LETTERS, "$1")
-    parts = narrow.str.extract_groups(_CELL).struct.unnest()
-    parts = parts.with_columns(pl.col("digits").str.replace_all(r"[\s'\u2019]", "").str.replace("−", "-"))
-    digits = pl.col("digits")
-    ungrouped = (
-        pl.when(digits.str.contains(_COMMAS_GROUP))
-        .then(digits.str.replace_all(",", "", literal=True))
-        .when(digits.str.contains(_POINTS_GROUP))
-        .then(digits.str.replace_all(".", "", literal=True))
-        .otherwise(digits)
-    )
-    number = ungrouped.str.replace(",", ".", literal=True) + pl.col("exponent").fill_null("")
-    values = parts.select(number.cast(pl.Float64, strict=False)).to_series().to_numpy(writable=True)
-
-    suffixes = parts["unit"].fill_null("")
+    parts = texts.alias("cell").to_frame().lazy().select(_SPLIT).unnest("cell").select(_PARTS).collect()
+    values, suffixes = parts["number"].to_numpy(writable=True), parts["unit"]
     spellings: dict[str | None, list[str]] = {}
-    for suffix in suffixes.filter(suffixes != "").unique().head(1000):
+    for suffix in filter(None, suffixes.unique().head(1000)):
         spellings.setdefault(unit_named(suffix), []).append(suffix)
     units = {unit: suffixes.is_in(known).to_numpy() for unit, known in spellings.items() if unit}
     values[~np.any([(suffixes == "").to_numpy(), *units.values()], axis=0)] = np.nan
 
-    either = (parts["digits"].str.contains(_EITHER) & parts["exponent"].is_null()).fill_null(False).to_numpy()
-    has_comma = parts["digits"].str.contains(",").fill_null(False).to_numpy()
+    either, has_comma = parts["either"].to_numpy(), parts["has_comma"].to_numpy()
     # The table's own decimal mark is never a thousands separator.
     doubtful = either & np.isfinite(values) & (has_comma != (sheet.decimal == ","))
     thousands = doubtful.copy()
@@ -105,7 +110,7 @@ def _parse_cells(
             [Choice(f"the decimal mark is a {mark}", {"decimal": mark}) for mark in ("comma", "point")],
         )
     values[thousands] = np.round(values[thousands] * 1000)
-    return values, units, parts["below"].is_not_null().to_numpy()
+    return values, units, parts["below"].to_numpy()
 
 
 def _apply_qualifiers(sheet: Sheet, index: int, values: Floats, below_limit: Bools) -> None:

@@ -19,6 +19,7 @@ from hhv_trainer.tables.options import DECIMAL_MARKS, Frame, TableData, TableOpt
 
 # Numbers whose mark cannot be a thousands separator.
 _DECIMAL = r"^[<\s-]*(?:0{0}\d+|\d{{4,}}{0}\d+|[\d{1}]*{0}(?:\d\d?|\d{{4,}}))\s*(?:%|\w+/\w+)?\s*$"
+_COMMA_AS_POINT = pl.first().str.replace(".", "?", literal=True).str.replace(",", ".", literal=True)
 
 
 def listed(items: Sequence[str], limit: int) -> str:
@@ -91,8 +92,11 @@ class Sheet:
 
     def first_called(self, *names: str) -> int | None:
         """The first column with one of these names, which are given as `key` spells them."""
-        keys = [key(header) for header in self.headers]
-        return next((keys.index(name) for name in names if name in keys), None)
+        return next((self._keys.index(name) for name in names if name in self._keys), None)
+
+    @cached_property
+    def _keys(self) -> list[str]:
+        return [key(header) for header in self.headers]
 
     def require(self, name: str) -> int:
         index = self.find(name)
@@ -115,7 +119,7 @@ class Sheet:
             cells = self.columns[index]
             if cells.dtype == pl.String and self.decimal == ",":
                 # A point may then group thousands, so such a cell is not plain.
-                cells = cells.str.replace_many([",", "."], [".", "?"])
+                cells = cells.to_frame().select(_COMMA_AS_POINT).to_series()
             self._numbers[index] = cells.cast(pl.Float64, strict=False).to_numpy()
         return self._numbers[index].copy()
 

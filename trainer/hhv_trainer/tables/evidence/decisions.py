@@ -1,13 +1,13 @@
 """From a verdict to each column's basis and unit with its reason, or else to a question with its choices."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from hhv_trainer.chemistry.bases import BASES
+from hhv_trainer.chemistry.bases import BASES, MOIST_BASES
 from hhv_trainer.tables.analysis.reading import Doubt
 from hhv_trainer.tables.analysis.trace import NO_TRACE, Trace, Traced, consulting, noted
 from hhv_trainer.tables.cells.sheet import listed
@@ -68,13 +68,24 @@ def decisions(verdict: Verdict) -> dict[Unknown, Decision]:
 
 
 def _may_be_fraction(verdict: Verdict, unknown: Unknown) -> bool:
-    """A dry analysis that is called moist also sums to 100 if its moisture is next to nothing."""
-    exhibit, taken, index = verdict.exhibit, verdict.fitting[0], unknown.columns[0]
-    if unknown.subject != "moisture" or taken[unknown] != PERCENT or FRACTION not in unknown.likely:
+    """Any label of a basis fits if the moisture or the ash is next to nothing, so only a sum can show that it is."""
+    exhibit, taken = verdict.exhibit, verdict.fitting[0]
+    bases = {"moisture": MOIST_BASES, "ash": (*MOIST_BASES, "dry")}.get(unknown.subject)
+    column = exhibit.written[unknown.columns[0]]
+    if not bases or column.unit or taken[unknown] != PERCENT or FRACTION not in unknown.likely:
         return False
-    moisture, miss = np.nanmedian(exhibit.written[index].bare[exhibit.rows]), verdict.misses.proximate(taken)
-    is_in_sum = miss.is_whole and moisture > 0.25 and miss.size < moisture / 3
-    return exhibit.written[index].unit is None and not is_in_sum
+    size = np.nanmedian(column.bare[exhibit.rows])
+    # An ultimate analysis also closes with the water in H and O.
+    sums = _whole_sums(verdict, with_ultimate=unknown.subject == "ash")
+    return not any(basis in bases and size > max(0.25, 3 * miss) for _, basis, miss in sums)
+
+
+def _whole_sums(verdict: Verdict, with_ultimate: bool = True) -> Iterator[tuple[str, str, float]]:
+    """Each whole analysis, its basis, and how far it is from 100."""
+    taken, basis_of = verdict.fitting[0], verdict.exhibit.basis_of
+    for name, lead in [("proximate", "VM"), *[("ultimate", "C")] * with_ultimate]:
+        if (miss := getattr(verdict.misses, name)(taken)).is_whole:
+            yield name, taken[basis_of[lead]], miss.size
 
 
 def second_thoughts(verdict: Verdict) -> dict[Unknown, Doubt]:
@@ -90,9 +101,9 @@ def second_thoughts(verdict: Verdict) -> dict[Unknown, Doubt]:
         choices.append(Choice(_statement(exhibit, wanted), keywords_for(exhibit, wanted, rival.candidate)))
     if any(len(verdict.values(item)) > 1 for item in doubted):
         return {}  # it is asked anyway
-    confirmed = exhibit.columns.remapped({index: {"basis": taken[unknown]} for index in unknown.columns})
+    confirmed = _confirming(exhibit, {item: taken[item] for item in doubted})
     doubt = Doubt(
-        f"{exhibit.columns.sheet.source}: column {_named(exhibit, unknown.columns[:1])} would be read as "
+        f"{exhibit.columns.sheet.source}: column {_named(exhibit, unknown.columns[:1])} is taken to be "
         f"{BASES[taken[unknown]]}. {found[0].reason} if it is {BASES[found[0].candidate[unknown]]}.",
         (*choices, Choice(f"{_statement(exhibit, {unknown: taken[unknown]})} all the same", confirmed)),
         is_contradiction=True,
@@ -100,28 +111,31 @@ def second_thoughts(verdict: Verdict) -> dict[Unknown, Doubt]:
     return dict.fromkeys(doubted, doubt)
 
 
+def _confirming(exhibit: Exhibit, bases: Candidate) -> dict[str, Any]:
+    return exhibit.columns.remapped(
+        {at: {"basis": basis} for item, basis in bases.items() for at in item.columns}
+    )
+
+
 def other_moisture(verdict: Verdict) -> dict[int, Doubt]:
     """A plain moisture beside an air-dried analysis is taken as its own, unless the sum then fails."""
-    exhibit, taken = verdict.exhibit, verdict.fitting[0]
+    exhibit = verdict.exhibit
     index = exhibit.witnesses.get("moisture:ad")
     if index is None or exhibit.columns.labels[index].basis:
         return {}
-    for name, lead in (("proximate", "VM"), ("ultimate", "C")):
-        miss = getattr(verdict.misses, name)(taken)
-        if miss.is_whole and taken.get(exhibit.basis_of.get(lead)) == "ad":  # type: ignore[arg-type]
-            if miss.size <= 1.5:
-                break
-            header = exhibit.columns.sheet.headers[index]
-            choices = (
-                Choice(f"{header!r} is {words}", exhibit.columns.remapped({index: {"basis": basis}}))
-                for basis, words in (("ar", "the total moisture"), ("ad", "that of the air-dried sample"))
-            )
-            message = (
-                f"{exhibit.columns.sheet.source}: with column {header!r}, the air-dried {name} analysis misses "
-                f"100 by {miss.size:.1f}, so that may be the total moisture and not the air-dried sample's."
-            )
-            return {index: Doubt(message, tuple(choices), is_contradiction=True)}
-    return {}
+    sums = [(miss, name) for name, basis, miss in _whole_sums(verdict) if basis == "ad"]
+    if not sums or min(sums)[0] <= 1.5:
+        return {}
+    (miss, name), header = min(sums), exhibit.columns.sheet.headers[index]
+    choices = (
+        Choice(f"{header!r} is {words}", exhibit.columns.remapped({index: {"basis": basis}}))
+        for basis, words in (("ar", "the total moisture"), ("ad", "that of the air-dried sample"))
+    )
+    message = (
+        f"{exhibit.columns.sheet.source}: with column {header!r}, the air-dried {name} analysis misses 100 by "
+        f"{miss:.1f}, so that may be the total moisture and not the air-dried sample's."
+    )
+    return {index: Doubt(message, tuple(choices), is_contradiction=True)}
 
 
 def _named(exhibit: Exhibit, columns: Iterable[int]) -> str:
@@ -214,14 +228,15 @@ def _may_set_basis(exhibit: Exhibit, unknown: Unknown) -> bool:
 def _open_question(verdict: Verdict, unknown: Unknown) -> Doubt:
     exhibit, choices = verdict.exhibit, []
     for value in verdict.values(unknown):
-        options = [
-            keywords_for(exhibit, {unknown: value}, item)
-            for item in verdict.fitting
-            if item[unknown] == value
-        ]
+        fitting = [item for item in verdict.fitting if item[unknown] == value]
+        options = [keywords_for(exhibit, {unknown: value}, item) for item in fitting]
         keywords = min(options, key=lambda option: "columns" in option)
+        others = (rival for item in fitting for rival in rivals(exhibit, verdict.misses, item))
+        if "basis" in keywords and any(rival.unknown is unknown for rival in others):
+            keywords |= _confirming(exhibit, {unknown: value})  # so that it is not asked again
         meaning = _statement(exhibit, {unknown: value})
-        choices.append(Choice(f"the table is {BASES[value]}" if "basis" in keywords else meaning, keywords))
+        is_all = "basis" in keywords and all(item.source != "--column" for item in exhibit.basis_of.values())
+        choices.append(Choice(f"the table is {BASES[value]}" if is_all else meaning, keywords))
     header = exhibit.columns.sheet.headers[unknown.columns[0]]
     option = _OPTIONS[unknown.kind] if unknown.kind == "basis" or unknown.subject == "HHV" else "--column"
     words = " or ".join(_WORDS.get(value, f"in {value}") for value in verdict.values(unknown))

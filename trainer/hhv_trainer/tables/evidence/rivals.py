@@ -41,8 +41,15 @@ def rivals(exhibit: Exhibit, misses: Misses, taken: Candidate) -> list[Rival]:
                 if _closes_as_well(misses, taken, other) and (reason := test(misses, taken, other))
             ]
         if found:
-            return found
+            # What is said of a whole table is likelier to be wrong throughout than in one analysis.
+            is_own = unknown.source in ("header", "row")
+            return [item for item in found if is_own or not _is_part(item, found, taken)]
     return []
+
+
+def _is_part(rival: Rival, found: list[Rival], taken: Candidate) -> bool:
+    slip = rival.candidate.items() - taken.items()
+    return any(slip < other.candidate.items() - taken.items() for other in found)
 
 
 def _others(exhibit: Exhibit, taken: Candidate, unknown: Unknown) -> Iterator[Candidate]:
