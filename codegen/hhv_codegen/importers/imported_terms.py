@@ -203,6 +203,4 @@ def needs_library(name: str, reason: str) -> Any:
     try:
         return importlib.import_module(name)
     except ImportError as error:
-        raise ToolError(
-            f"{reason}, and reading it needs {name}: pip install 'hhvkit[{name}]' ({error})."
-        ) from error
+        raise ToolError(f"{reason}, and reading it needs {name}: pip install {name} ({error}).") from error

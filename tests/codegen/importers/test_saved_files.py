@@ -67,7 +67,7 @@ def test_only_binary_files_need_their_library(tmp_path, monkeypatch):
     paths = {name: saved(name, tmp_path)[2] for name in SAVED}
     for library in ("lightgbm", "catboost", "xgboost"):
         monkeypatch.setitem(sys.modules, library, None)
-    with pytest.raises(ToolError, match=r"pip install 'hhvkit\[catboost\]'"):
+    with pytest.raises(ToolError, match="pip install catboost"):
         import_model(paths.pop("model.cbm"))
     assert all(import_model(path).classes for path in paths.values())
 
