@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from hhv_codegen.model.model import Model
+from hhv_codegen.model.model import TABLE_INPUTS, Model
 from hhv_codegen.model.terms import LEAF, Forest, HingeSum, KernelSum, Linear, Network, Polynomial, Term
 from hhv_trainer.chemistry.fuel_kinds import FUELS
 from hhv_trainer.text.phrases import aligned, count_of, span_text, target_label, unit_and_basis, weighted_sum
@@ -105,7 +105,8 @@ class ModelCard:
         return {
             key.replace("_", " "): _plain(value)
             for key, value in self.model.provenance.items()
-            if key not in ("limits", "settings", "input_means", "row_filter") and value not in (None, {}, "")
+            if key not in ("limits", "settings", "input_means", "row_filter", TABLE_INPUTS)
+            and value not in (None, {}, "")
         }
 
     def as_dict(self) -> dict[str, Any]:

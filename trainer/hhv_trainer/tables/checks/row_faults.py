@@ -21,6 +21,8 @@ from hhv_trainer.tables.checks.faults import Fault
 from hhv_trainer.text.shown_unit import ShownUnit
 
 _SURPRISING_CLOSURE = 1.5
+# In wt%.
+_SURELY_MOIST = 4.0
 # In MJ/kg: several times the worst error of Channiwala and Parikh's formula on sound analyses.
 _IMPOSSIBLE_HEAT = 7.0
 _SURPRISING_HEAT = 1.0
@@ -37,6 +39,10 @@ def value_faults(analyses: Analyses, selection: Selection) -> Iterator[Fault]:
         yield _outside(Variable(name, "wt%", values, (), is_quantity=True), closed=False)
     for item in variables:
         yield _outside(item, closed=item.name != "HHV")
+    moist = [selection.basis] if any(item.name == "moisture" for item in variables) else []
+    for basis in dict.fromkeys(filter(None, [*moist, *_moist_converters(selection)])):
+        if found := analyses.find("moisture", basis):
+            yield _stray_fractions(analyses, found.value)
     for item in variables:
         yield _gaps(analyses, item, selection.blanks_allowed and item is not selection.measured)
 
@@ -44,6 +50,26 @@ def value_faults(analyses: Analyses, selection: Selection) -> Iterator[Fault]:
 def _converters(*variables: Variable) -> list[tuple[str, str]]:
     """The moistures first, since the dry ash is itself converted with one."""
     return sorted(joined(item.trace for item in variables).converters, reverse=True)
+
+
+def _moist_converters(selection: Selection) -> list[str]:
+    traces = [item.trace for item in (*selection.variables, selection.result_factor) if item]
+    return [basis for name, basis in sorted(joined(traces).converters) if name == "moisture"]
+
+
+def _stray_fractions(analyses: Analyses, moisture: Floats) -> Fault:
+    """A moisture of 0.42 among fuels of 35 to 45% is likelier a fraction than a fuel that is nearly dry."""
+    others, rows = moisture[moisture >= 1], np.zeros(len(moisture), bool)
+    if len(others) > 1 and others.min() > _SURELY_MOIST:
+        rows = (moisture < 1) & (100 * moisture > others.min() / 2) & (100 * moisture < 1.5 * others.max())
+        for index in analyses.columns.holding("moisture") if rows.any() else ():
+            rows &= ~analyses.sheet.text(index).str.contains("%").to_numpy()
+
+    def reason(row: int) -> str:
+        value = moisture[row]
+        return f"a moisture of {value:g} looks like a fraction among per cents: write {100 * value:g}% or {value:g}%"
+
+    return Fault(rows, reason, Status.INCONSISTENT)
 
 
 def _outside(item: Variable, closed: bool) -> Fault:
