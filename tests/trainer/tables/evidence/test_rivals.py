@@ -90,6 +90,11 @@ def test_coals_that_have_less_carbon_and_heat_the_wetter_they_are_raise_no_quest
     assert dry("HHV", shared | proximate) == pytest.approx(heat)
 
 
+def test_a_small_ash_that_cannot_be_a_fraction_raises_no_question():
+    sample = {"Moisture": 54.6, "Ash": 0.2, "C": 23.6, "H": 2.7, "N": 0.1, "O": 18.8, "S": 0}
+    assert dry("ash", sample, basis="ar") == pytest.approx([0.2 / 0.454])
+
+
 def test_a_total_moisture_beside_an_air_dried_analysis_is_not_taken_for_its_own():
     table = dried(coals())
     air_dried = {f"{name} (ad)": table[name] * 0.97 for name in ("ash", "VM", "FC")}

@@ -77,7 +77,8 @@ def _may_be_fraction(verdict: Verdict, unknown: Unknown) -> bool:
     size = np.nanmedian(column.bare[exhibit.rows])
     # An ultimate analysis also closes with the water in H and O.
     sums = _whole_sums(verdict, with_ultimate=unknown.subject == "ash")
-    return not any(basis in bases and size > max(0.25, 3 * miss) for _, basis, miss in sums)
+    is_shown = any(basis in bases and size > max(0.25, 3 * miss) for _, basis, miss in sums)
+    return not is_shown and verdict.allows(unknown, FRACTION)
 
 
 def _whole_sums(verdict: Verdict, with_ultimate: bool = True) -> Iterator[tuple[str, str, float]]:

@@ -231,6 +231,12 @@ class Misses:
         hydrogen = parts["H"] - IN_WATER["H"] * water if "H" in parts and is_sure else np.nan
         return np.array([carbon, hydrogen * carbon / parts["C"], water])
 
+    def is_proximate_of_coal(self, candidate: Candidate) -> bool:
+        """Whether a coal's volatile matter is all that its heating value can be held to."""
+        if "C" in self._exhibit.witnesses or (volatile := self._on(candidate, "VM", "daf")) is None:
+            return False
+        return bool(np.mean(volatile < 65) > 0.5)
+
     def heat_ratios(self, candidate: Candidate) -> Floats | None:
         """The logarithms of each heating value over the lowest and the highest that its composition allows."""
         if (found := self._heat_range(candidate)) is None:

@@ -29,6 +29,17 @@ class Verdict:
     def values(self, unknown: Unknown) -> list[str]:
         return list(dict.fromkeys(candidate[unknown] for candidate in self.fitting))
 
+    def allows(self, unknown: Unknown, value: str) -> bool:
+        """Whether the sums allow that value in some reading, whatever the labels say."""
+        sums = (self.misses.proximate, self.misses.ultimate, self.misses.carbon)
+        whole = [test for test in sums if test(self.fitting[0]).is_whole]
+        return any(
+            item[unknown] == value
+            and all(test(item).size <= _NOISY for test in sums)
+            and all(test(item).is_whole for test in whole)
+            for item in _candidates(self.exhibit, as_said=False)
+        )
+
 
 def weigh(exhibit: Exhibit) -> Verdict:
     """A label stands unless it clearly fails a test that another reading passes. A typing error passes none."""
