@@ -31,6 +31,8 @@ _LIBRARIES: dict[str, list[list[str]]] = {
 _LOOPS_FACTOR, _ARM_FACTOR, _OTHER_FACTOR = 1.0, 1.5, 1.9
 # In the speed layout gcc also copies branching trees, for each outcome of earlier tests.
 _THREADING_FACTOR = 2.5
+# On Cortex-M it unrolls the loop over a row of weights, by up to 32 steps and what is left over.
+_MAX_UNROLLED_STEPS, _UNROLLED_STEP_BYTES = 64, 16
 # The floating-point routines of a core that has none.
 _SOFT_FLOAT_BYTES = 10_000
 
@@ -67,7 +69,10 @@ def _wide_code_estimate(code: Code, board: Board) -> float:
         return factor * size + _SOFT_FLOAT_BYTES
     if program.layout.unrolled:
         trees = sum(part.code_bytes for part in program.all_parts if part.template == "branches")
-        return factor * (size + (_THREADING_FACTOR - 1) * trees)
+        summed = (part for part in program.all_parts if part.template in ("products", "network"))
+        steps = sum(min(len(item.values), _MAX_UNROLLED_STEPS) for part in summed for item in part.tables)
+        unrolling = _UNROLLED_STEP_BYTES * steps * (board.architecture == "arm")
+        return factor * (size + (_THREADING_FACTOR - 1) * trees) + unrolling
     return (factor if program.layout.trees == "branches" else _LOOPS_FACTOR) * size
 
 

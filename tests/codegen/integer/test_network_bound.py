@@ -73,11 +73,11 @@ def test_a_bound_of_half_the_size_would_be_caught(kind):
 def test_a_proof_that_forgets_a_source_of_error_is_caught(forgotten, monkeypatch):
     whole = network.error_span
 
-    def forgetful(activation, inputs, stages, output):
+    def forgetful(activation, inputs, stages, output, effort):
         if forgotten == "inputs":
-            return whole(activation, replace(inputs, error=0 * inputs.error), stages, output)
+            return whole(activation, replace(inputs, error=0 * inputs.error), stages, output, effort)
         stages = [item._replace(dense=replace(item.dense, drifts=0 * item.dense.drifts)) for item in stages]
-        return whole(activation, inputs, stages, replace(output, drifts=0 * output.drifts))
+        return whole(activation, inputs, stages, replace(output, drifts=0 * output.drifts), effort)
 
     monkeypatch.setattr(network, "error_span", forgetful)
     programs = [coarse_input()] if forgotten == "inputs" else (lowered(*draw) for draw in DRAWS)

@@ -31,6 +31,9 @@ _MAX_UNROLLED_WEIGHTS = 48
 _MAX_UNROLLED_INPUTS = 4
 # In bits. A finer curve is wasted on weights of 16 bits.
 _FINEST_SHORT_PRECISION = 16
+# A proof that misses its allowance by no more than this factor is tried again, with more pieces.
+_NEAR_MISS = 1.3
+_PROOF_EFFORTS = 1, 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +116,7 @@ class NetworkSum:
         if not self.output.unrolled:
             return 30 + 30 * len(self.sums) + 130 * len(self.layers) + 200 * bool(self.curve)
         products = self.output.products + sum(layer.dense.products for layer in self.layers)
-        return {16: 24, 24: 90, 32: 50}[self.output.width.bits] * products + 40 * sum(
+        return {16: 40, 24: 90, 32: 50}[self.output.width.bits] * products + 40 * sum(
             len(layer.shifts) for layer in self.layers
         )
 
@@ -215,9 +218,12 @@ def _lower(
         least = output.noise + layers[-1].after @ np.abs(output_weights)
         if (least <= spec.allowances).all():
             stages = [Stage(layer.dense, layer.before, layer.after) for layer in layers]
-            output = output.centred(
-                *error_span(network.activation, spec.inputs.signals, stages, output), spec.units
-            )
+            for effort in _PROOF_EFFORTS:
+                span = error_span(network.activation, spec.inputs.signals, stages, output, effort)
+                proven = output.centred(*span, spec.units)
+                if not 1 < (proven.error / spec.allowances).max() <= _NEAR_MISS:
+                    break
+            output = proven
     return NetworkSum(spec.label, spec.sums, layers, curve, output)
 
 

@@ -19,8 +19,8 @@ from hhv_codegen.model.terms import ACTIVATIONS, Activation
 
 Span = tuple[Floats, Floats]
 
+# At an effort of 1. The work is pieces times weights times outputs, and this much takes a few milliseconds.
 _MAX_PIECES = 2048
-# Pieces times weights times outputs. It keeps one proof to a few milliseconds.
 _MAX_WORK = 400_000
 # Far more than float64 loses in these intervals.
 _MARGIN = 1 + 2.0**-20
@@ -34,11 +34,13 @@ class Stage(NamedTuple):
     after: Floats
 
 
-def error_span(activation: Activation, inputs: Signals, stages: Sequence[Stage], output: Dense) -> Span:
+def error_span(
+    activation: Activation, inputs: Signals, stages: Sequence[Stage], output: Dense, effort: int
+) -> Span:
     """For each row of `output`, limits on what it gives less what the real network does."""
     work = sum(stage.dense.weights.size for stage in stages) * len(output.weights)
     leverage = np.abs(stages[0].dense.real_weights).sum(axis=0)
-    values = [_pieces(inputs, leverage, min(_MAX_PIECES, _MAX_WORK // work))]
+    values = [_pieces(inputs, leverage, min(effort * _MAX_PIECES, effort * _MAX_WORK // work))]
     slopes = []
     for dense, before, after in stages:
         sums = _widened(
