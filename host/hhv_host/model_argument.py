@@ -7,7 +7,7 @@ from hhv_codegen.errors import InputError
 from hhv_codegen.importers.saved_files import read_saved
 from hhv_codegen.model.model import Model
 from hhv_trainer.api.load import ModelArgument, load
-from hhv_trainer.built_in import FORMER, former_ids, is_built_in
+from hhv_trainer.built_in import built_in_name, former_ids, is_built_in
 
 IMPORTED_ID_ADVICE = (
     "An imported model's id includes its inputs' ranges and names. If it was flashed or exported with --data, "
@@ -31,8 +31,8 @@ def is_foreign_file(argument: ModelArgument) -> bool:
 
 def model_name(argument: ModelArgument) -> str:
     """What a model is called in C and on a device unless the user says otherwise."""
-    if isinstance(argument, str) and argument in FORMER:
-        return FORMER[argument][1]
+    if isinstance(argument, str) and (name := built_in_name(argument)):
+        return name
     return "model" if isinstance(argument, Model) else Path(argument).stem
 
 

@@ -92,6 +92,12 @@ def test_a_correlation_is_a_model_of_its_own_inputs_that_compiles(name):
     assert compile_model(model, "model", Options()).max_error <= 0.005
 
 
+@pytest.mark.parametrize("name", ["coal", "boie"])
+def test_a_built_in_opens_by_its_own_id(name):
+    model_id = hhv_trainer.load(name).id
+    assert hhv_trainer.load(model_id).id == model_id
+
+
 @pytest.mark.parametrize("model_id", FORMER)
 def test_a_built_in_of_an_earlier_release_opens_by_its_id(model_id):
     old, new = hhv_trainer.load(model_id), hhv_trainer.load(built_in_name(model_id))

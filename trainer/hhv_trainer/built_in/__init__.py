@@ -1,5 +1,6 @@
 """The models that ship with the package: the fitted ones, the published correlations, and those of earlier releases."""
 
+import re
 from collections.abc import Collection, Mapping
 from functools import cache
 from pathlib import Path
@@ -48,17 +49,20 @@ BEST_FIRST = {
 
 def is_built_in(name: object) -> bool:
     """Whether `load_built_in` opens it. A `Path` is always a file."""
-    return isinstance(name, str) and (name in BUILT_INS or name in CORRELATIONS or name in FORMER)
+    return isinstance(name, str) and (name in BUILT_INS or name in CORRELATIONS or bool(built_in_name(name)))
 
 
 def built_in_path(name: str) -> Path:
-    folder = "correlations" if name in CORRELATIONS else ""
-    folder, name = FORMER.get(name, (folder, name))
+    if name in FORMER:
+        folder, name = FORMER[name]
+    else:
+        name = built_in_name(name) or name
+        folder = "correlations" if name in CORRELATIONS else ""
     return Path(__file__).parent / folder / f"{name}.json"
 
 
 def load_built_in(name: str) -> Model:
-    """By its name, or one of an earlier release by its id."""
+    """By its name or its id. One of an earlier release has only its id."""
     return load_model(built_in_path(name))
 
 
@@ -69,7 +73,9 @@ def _names_by_id() -> dict[str, str]:
 
 def built_in_name(model_id: str) -> str | None:
     """The name of the built-in that has this id, in this release or an earlier one."""
-    return FORMER[model_id][1] if model_id in FORMER else _names_by_id().get(model_id)
+    if model_id in FORMER:
+        return FORMER[model_id][1]
+    return _names_by_id().get(model_id) if re.fullmatch("[0-9a-f]{16}", model_id) else None
 
 
 def former_ids(name: str) -> list[str]:
