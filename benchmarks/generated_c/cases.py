@@ -173,4 +173,16 @@ CASES = {
         {"avr": 1},
     ),
     "counts-line": Case("linear", "counts 6", lambda _: LinearRegression(), fixed_cycles=400),
+    "counts-extra-trees": Case(
+        "10 extra trees of depth 8",
+        "counts 12",
+        lambda _: ExtraTreesRegressor(10, max_depth=8, random_state=0),
+        {"avr": 2.5, "cortex-m4f": 1.2},
+    ),
+    "counts-short-tree": Case(
+        "one tree of depth 5",
+        "counts 12",
+        lambda _: DecisionTreeRegressor(max_depth=5, random_state=0),
+        {"avr": 1},
+    ),
 }
