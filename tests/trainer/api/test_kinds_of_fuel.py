@@ -7,7 +7,7 @@ import pytest
 import hhv_trainer
 from hhv_codegen.errors import InputError
 from hhv_codegen.model.status import Status
-from hhv_trainer.built_in import best_for
+from hhv_trainer.built_in import ranked_for
 from tests.support import hhv, hhv_json
 
 ULTIMATE = "C H N S O ash"
@@ -87,7 +87,8 @@ def test_solid_fuel_answers_for_them_all():
 def test_auto_takes_the_best_built_in_and_says_which(data, basis, fuel, best):
     result = hhv_trainer.predict("auto", data, basis=basis, fuel=fuel)
     assert result.model.id == hhv_trainer.load(best).id and f"The model is {best}," in " ".join(result.notes)
-    assert best_for({name: np.array(data[name]) for name in pl.DataFrame(data).columns}, basis, fuel) == best
+    ranked = ranked_for({name: np.array(data[name]) for name in pl.DataFrame(data).columns}, basis, fuel)
+    assert next(iter(ranked), None) == best
 
 
 def test_auto_passes_over_a_model_whose_inputs_few_rows_have():

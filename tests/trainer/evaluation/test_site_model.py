@@ -9,7 +9,6 @@ from hhv_codegen.compiler.probe_vectors import probe_vectors
 from hhv_codegen.errors import InputError
 from hhv_codegen.model.status import Status
 from hhv_trainer import check, load, predict
-from hhv_trainer.built_in import best_for
 from tests.support import hhv, hhv_json
 from tests.trainer.tables.labs import analysed_coals, dried, save, without
 
@@ -78,7 +77,7 @@ def test_the_start_suits_the_table():
     proximate = {name: table[name] for name in ("moisture", "ash", "VM", "FC", "HHV")}
     assert train(proximate).dataset.start.name == "coal-proximate"
     dry = without(dried(table), "moisture")
-    assert train(dry, basis="dry").dataset.start.name == best_for(without(dry, "HHV"), "dry")
+    assert train(dry, basis="dry").dataset.start.name == "coal-daf"
     assert train(dry, basis="dry", model_basis="dry").model.target.basis == "dry"
     chosen = train(table, inputs=["S", "moisture", "ash"]).model
     assert chosen.input_names == ("S", "moisture", "ash") and "coal-moisture-ash" in chosen.description

@@ -104,10 +104,6 @@ def ranked_for(columns: Mapping[str, Floats], basis: str, fuel: str | None = Non
     return [name for name in BEST_FIRST.get(fuel or "", ()) if _can_feed(load_built_in(name), names, basis)]
 
 
-def best_for(columns: Mapping[str, Floats], basis: str, fuel: str | None = None) -> str | None:
-    return next(iter(ranked_for(columns, basis, fuel)), None)
-
-
 def _can_feed(model: Model, names: Collection[str], basis: str) -> bool:
     needs, own = set(model.input_names), model.target.basis
     if own != basis:
