@@ -51,9 +51,15 @@ def decisions(verdict: Verdict) -> dict[Unknown, Decision]:
             found[unknown] = contradiction
         elif len(values) > 1:
             found[unknown] = _open_question(verdict, unknown)
-        elif _may_be_fraction(verdict, unknown):
+        elif _may_be_fraction(verdict, unknown) and (others := verdict.with_value(unknown, FRACTION)):
             either = [{**verdict.fitting[0], unknown: unit} for unit in (PERCENT, FRACTION)]
             found[unknown] = _open_question(replace(verdict, fitting=[*either]), unknown)
+            # The labels that a fraction would refute wait for the answer too.
+            found |= {
+                item: found[unknown]
+                for item in verdict.exhibit.basis_of.values()
+                if isinstance(found[item], Traced) and any(item.defies(other[item]) for other in others)
+            }
         else:
             found[unknown] = Traced(values[0], _reason(verdict, unknown, values[0]))
     heat, unit = verdict.misses.heat(verdict.fitting[0]), verdict.exhibit.unit_of.get("HHV")
@@ -77,8 +83,7 @@ def _may_be_fraction(verdict: Verdict, unknown: Unknown) -> bool:
     size = np.nanmedian(column.bare[exhibit.rows])
     # An ultimate analysis also closes with the water in H and O.
     sums = _whole_sums(verdict, with_ultimate=unknown.subject == "ash")
-    is_shown = any(basis in bases and size > max(0.25, 3 * miss) for _, basis, miss in sums)
-    return not is_shown and verdict.allows(unknown, FRACTION)
+    return not any(basis in bases and size > max(0.25, 3 * miss) for _, basis, miss in sums)
 
 
 def _whole_sums(verdict: Verdict, with_ultimate: bool = True) -> Iterator[tuple[str, str, float]]:

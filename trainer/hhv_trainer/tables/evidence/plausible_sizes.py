@@ -97,6 +97,8 @@ def _of_ash(values: Floats, fuel: str | None, carbon: float, beside_fractions: b
         return _EITHER if beside_fractions or (middle < 0.2 and carbon > 80) else (PERCENT,)
     if middle < 0.1 and fuel:
         return (FRACTION,)
+    if 100 - carbon < 100 * middle < 60 and (fuel == "coal" or beside_fractions):
+        return _EITHER  # the carbon may be dry ash-free
     if 100 * middle + carbon > 100 or (fuel == "wet" and carbon > 45 and not beside_fractions):
         return (PERCENT,)  # clean wood
     return (FRACTION,) if beside_fractions and (fuel == "coal" or carbon < 45) else _EITHER

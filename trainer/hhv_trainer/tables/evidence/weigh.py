@@ -29,16 +29,19 @@ class Verdict:
     def values(self, unknown: Unknown) -> list[str]:
         return list(dict.fromkeys(candidate[unknown] for candidate in self.fitting))
 
-    def allows(self, unknown: Unknown, value: str) -> bool:
-        """Whether the sums allow that value in some reading, whatever the labels say."""
+    def with_value(self, unknown: Unknown, value: str) -> list[Candidate]:
+        """The readings that the sums allow with that value, and that change the fewest labels."""
         sums = (self.misses.proximate, self.misses.ultimate, self.misses.carbon)
         whole = [test for test in sums if test(self.fitting[0]).is_whole]
-        return any(
-            item[unknown] == value
+        allowed = [
+            item
+            for item in _candidates(self.exhibit, as_said=False)
+            if item[unknown] == value
             and all(test(item).size <= _NOISY for test in sums)
             and all(test(item).is_whole for test in whole)
-            for item in _candidates(self.exhibit, as_said=False)
-        )
+        ]
+        fewest = min((len(changes(item)) for item in allowed), default=0)
+        return [item for item in allowed if len(changes(item)) == fewest]
 
 
 def weigh(exhibit: Exhibit) -> Verdict:
