@@ -48,6 +48,10 @@ ASKED = {
         "Moisture,Ash (db),C (db),H (db),N (db),O (db),S (db)\n7,0.2229,79.9,4.95,1.3,10.73,3.12",
         ("C", [62.09], "in per cent or in fractions"),
     ),
+    "the same with a column of bases": (
+        "Basis,Moisture,Ash,C,H,N,O,S\ndb,7,0.2229,79.9,4.95,1.3,10.73,3.12",
+        ("C", [62.09], "in per cent or in fractions"),
+    ),
     "an ash so small that any basis fits": (
         "Moisture,Ash,VM,FC,C,H,N,O,S\n0.0319,0.1895,4.78,95.22,91.13,2.61,0.97,4.81,0.48",
         ("C", [73.86], "does not state its"),

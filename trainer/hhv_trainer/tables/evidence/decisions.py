@@ -53,10 +53,10 @@ def decisions(verdict: Verdict) -> dict[Unknown, Decision]:
             found[unknown] = _open_question(verdict, unknown)
         elif _may_be_fraction(verdict, unknown) and (others := verdict.with_value(unknown, FRACTION)):
             either = [{**verdict.fitting[0], unknown: unit} for unit in (PERCENT, FRACTION)]
-            found[unknown] = _open_question(replace(verdict, fitting=[*either]), unknown)
+            found[unknown] = doubt = _open_question(replace(verdict, fitting=[*either]), unknown)
             # The labels that a fraction would refute wait for the answer too.
             found |= {
-                item: found[unknown]
+                item: replace(doubt, is_contradiction=item.source == "row")
                 for item in verdict.exhibit.basis_of.values()
                 if isinstance(found[item], Traced) and any(item.defies(other[item]) for other in others)
             }
