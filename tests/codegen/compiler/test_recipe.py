@@ -18,7 +18,7 @@ from hhv_codegen.compiler.recipe import Recipe, TwinError, twin_for
 from hhv_codegen.integer.layouts import SPEED
 from tests.codegen.drawn import KINDS, draw_model, draw_rows
 
-# For each revision of the arithmetic, and each kind drawn from seed 1: recipes and their program ids.
+# For each revision of the arithmetic, and each kind drawn from seed 1 or the seed named: recipes and their program ids.
 PINNED = json.loads(Path(__file__).with_name("program_ids.json").read_text())
 every_layout = pytest.mark.parametrize("optimize", ["speed", "size"])
 
@@ -43,10 +43,11 @@ def test_the_longest_recipe_fits_a_modbus_card():
 def test_a_revision_keeps_making_its_programs(revision):
     """If this fails, devices in the field would lose their twins: add a revision, and leave the old ids."""
     assert PINNED[str(revision)]
-    for kind, programs in PINNED[str(revision)].items():
+    for drawn, programs in PINNED[str(revision)].items():
+        kind, _, seed = drawn.partition(" ")
         for text, program_id in programs.items():
             assert Recipe.parse(text).revision == revision
-            assert twin_for(draw_model(kind, 1), text, program_id).id == program_id
+            assert twin_for(draw_model(kind, int(seed or 1)), text, program_id).id == program_id
 
 
 @pytest.mark.parametrize("backend", ["integer", "m2cgen"])
