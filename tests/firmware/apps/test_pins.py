@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from hhv_codegen.boards import BOARDS
+from hhv_host.boards import SUPPORT
 from hhv_host.toolchain.run_and_cache import FIRMWARE
 from tests.support import require
 
@@ -18,5 +18,5 @@ def test_every_board_has_pins_and_an_unknown_one_stops_the_build(app, tmp_path):
         command = ["cc", "-E", "-I", tmp_path, FIRMWARE / "apps" / app / f"{app}_pins.h"]
         return subprocess.run(command, capture_output=True, text=True).stderr
 
-    assert [board for board in BOARDS if complaints(board)] == []
+    assert [board for board in SUPPORT if complaints(board)] == []
     assert "This board has no pins" in complaints("unknown")

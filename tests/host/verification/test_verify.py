@@ -153,6 +153,8 @@ def test_lab_values_are_reported_and_fail_only_with_a_limit(verify, native, tmp_
     assert (result["rows"], result["lab"]["rows"]) == (14, 2)
     assert (result["lab"]["bias"], result["lab"]["rmse"]) == pytest.approx((0.3, 0.3), abs=0.005)
     assert "refused 1 of the rows" in result["remarks"][0]
+    assert "left out" in verify(native, "--data", data, "--max-rmse", 0.31, status=1)["failures"][0]
+    data.write_text("b,a,y\n20,50,24.7\n50,75,41.2\n20,50,\n")
     assert verify(native, "--data", data, "--max-rmse", 0.31)["passed"]
     assert "above the limit" in verify(native, "--data", data, "--max-rmse", 0.29, status=1)["failures"][0]
 

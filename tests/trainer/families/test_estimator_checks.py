@@ -17,6 +17,8 @@ from hhv_trainer.families.papers.least_squares import LeastSquares
 from hhv_trainer.families.papers.m5 import ModelTree
 from hhv_trainer.families.papers.mars import Mars
 from hhv_trainer.families.papers.random_forest import TunedRandomForest
+from hhv_trainer.families.pls import PartialLeastSquares
+from hhv_trainer.families.site import Site
 
 # The checks fit each some eighty times, so the searches are cut short.
 ESTIMATORS = [
@@ -29,6 +31,7 @@ ESTIMATORS = [
     LeastSquares(),
     Mars(),
     ModelTree(),
+    PartialLeastSquares(),
     # The checks' arrays have no names and any width.
     Published({"C": 0}),
     RobustLinear(),
@@ -45,7 +48,8 @@ def descendants(kind):
 
 def test_no_estimator_is_left_out():
     ours = {kind for kind in descendants(TermRegressor) if kind.__module__.startswith("hhv_trainer")}
-    assert {type(estimator) for estimator in ESTIMATORS} == ours - {GridTuned}
+    # A site model takes only the inputs of its start, and the checks' arrays have any width.
+    assert {type(estimator) for estimator in ESTIMATORS} == ours - {GridTuned, Site}
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
