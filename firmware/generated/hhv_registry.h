@@ -2,7 +2,7 @@
 #ifndef HHV_REGISTRY_H
 #define HHV_REGISTRY_H
 
-#define HHV_RELEASE "0.1.0"
+#define HHV_RELEASE "0.2.0.dev0"
 #define HHV_APP "serial"
 #define HHV_APP_SERIAL
 #define HHV_PROTOCOL 1
