@@ -20,6 +20,7 @@ from hhv_codegen.fixed_point.input_types import InputTypeName, find_input_type
 from hhv_codegen.integer.layouts import DENSE, LAYOUTS, MIXED, SIZE, SPEED, Layout
 from hhv_codegen.integer.lower import ToleranceError
 from hhv_codegen.integer.trees.base import Walk
+from hhv_codegen.integer.trees.round_leaves import MOST_BITS_PROVED, is_provable
 from hhv_codegen.model.model import Model
 from hhv_codegen.model.terms import Forest, sharing
 
@@ -33,6 +34,8 @@ _ESTIMATE_MARGIN = 1.4
 _WIDE_ESTIMATE_MARGIN = 5
 # Speed is bought with no more of a board's free flash than this, since another toolchain may need a little more.
 _BOARD_SHARE = 0.95
+# A forest of so many nodes is refused at once, if even its floor is this many times the budget.
+_HUGE_NODES, _HOPELESS = 100_000, 2
 
 
 @dataclass(frozen=True)
@@ -69,19 +72,27 @@ def compile_models(
     names = [identifier(name) for name in models]
     if len(set(names)) < len(names):
         raise InputError(f"The models' names are not all different in C: {', '.join(names)}. Rename one.")
-    ladders = [_ladder(model, name, options) for model, name in zip(models.values(), names, strict=True)]
+    typed = [with_input_type(model, find_input_type(options.input_type)) for model in models.values()]
+    ladders = [_ladder(model, name, options) for model, name in zip(typed, names, strict=True)]
     if len(ladders) > MAX_NEAR_MODELS:
         ladders = [
             (replace(step, code=replace(step.code, crowded=True)) for step in steps) for steps in ladders
         ]
-    chosen = [next(ladder) for ladder in ladders]
     if options.board is None and options.max_flash is None:
-        return chosen
+        return [next(ladder) for ladder in ladders]
 
-    board = chosen[0].board
+    board = find_board(options.board or "mega")
     free = (
         min(options.max_flash, board.flash_bytes) if options.max_flash else board.flash_bytes - reserved_flash
     )
+    for model, name in zip(typed, names, strict=True):
+        if (least := _least_bytes(model, name, options)) > _HOPELESS * max(free, 0):
+            cure = "raise --max-flash" if free == options.max_flash else "use a board with more"
+            raise BudgetError(
+                f"{name} needs at least {least:,} bytes of flash, and {_room(options, board, max(free, 0))}. "
+                f"To fit, {cure}, or use a far looser --tolerance, or train a smaller model."
+            )
+    chosen = [next(ladder) for ladder in ladders]
     ceiling = sum(item.estimated_bytes for item in overflowed) or math.inf
     while sum(item.estimated_bytes for item in chosen) >= ceiling or not _fits(chosen, free):
         # The largest model takes the next step down, and none goes to the slow last one before all have to.
@@ -107,6 +118,26 @@ def compile_models(
         for item in chosen:
             _check_ram(item, board)
     return chosen
+
+
+def _least_bytes(model: Model, name: str, options: Options) -> int:
+    """A quick floor for a huge forest, which would take long to write out in each layout. For other models, 0."""
+    forests = _forests(model)
+    if options.backend == "m2cgen" or sum(len(forest.feature) for forest in forests) < _HUGE_NODES:
+        return 0
+    tolerance = options.tolerance or model.tolerance
+    if model.sum_count == 1 and any(map(is_provable, forests)):
+        tolerance *= 2**MOST_BITS_PROVED
+    with suppress(ToleranceError):
+        program = _integer(model, name, options, MIXED, tolerance).twin
+        return sum(part.least_bytes for part in program.parts if isinstance(part, Walk)) if program else 0
+    return 0
+
+
+def _forests(model: Model) -> list[Forest]:
+    """Those with constant leaves, and each once however many sums share it."""
+    terms = [model.terms[first] for first, *_ in sharing(model.terms)]
+    return [term for term in terms if isinstance(term, Forest) and term.slopes is None]
 
 
 def _spend_the_rest(chosen: list[Compiled], options: Options, free: int) -> None:
@@ -149,7 +180,6 @@ def _checked(options: Options) -> Options:
 
 def _ladder(model: Model, name: str, options: Options) -> Iterator[Compiled]:
     """The model in each layout that the options allow, from the fastest down."""
-    model = with_input_type(model, find_input_type(options.input_type))
     if options.backend == "m2cgen":
         yield _plain(model, name, options)
         return
@@ -162,8 +192,7 @@ def _ladder(model: Model, name: str, options: Options) -> Iterator[Compiled]:
 
 
 def _layouts(model: Model, options: Options) -> list[Layout]:
-    terms = [model.terms[first] for first, *_ in sharing(model.terms)]
-    nodes = sum(len(term.feature) for term in terms if isinstance(term, Forest) and term.slopes is None)
+    nodes = sum(len(forest.feature) for forest in _forests(model))
     if options.optimize == "speed":
         return [SPEED]
     small = [SIZE, DENSE] if nodes else [SIZE]
@@ -225,12 +254,16 @@ def _attainable(model: Model, layout: Layout, tolerance: float) -> str:
     return "Narrow the inputs' ranges, or use --backend m2cgen."
 
 
+def _room(options: Options, board: Board, free: int) -> str:
+    if free == options.max_flash:
+        return f"may take {free:,}"
+    reserved = board.flash_bytes - free
+    return f"the {board.name} has {free:,} free" + f" beside {reserved:,} of firmware" * bool(reserved)
+
+
 def _too_large(chosen: list[Compiled], options: Options, board: Board, free: int) -> str:
     needed, reserved = sum(item.flash_bytes for item in chosen), board.flash_bytes - free
     own_budget = free == options.max_flash
-    room = f"the {board.name} has {free:,} free"
-    if reserved:
-        room += f" beside {reserved:,} of firmware"
     subject = f"{' and '.join(item.name for item in chosen)} {'needs' if len(chosen) == 1 else 'need'}"
     cures = []
     if options.backend == "m2cgen":
@@ -250,7 +283,7 @@ def _too_large(chosen: list[Compiled], options: Options, board: Board, free: int
     if larger and not own_budget and not board.is_core:
         cures.append(f"use --board {larger.name}")
     cures.append("train a smaller model")
-    problem = f"{subject} {needed:,} bytes of flash, and {f'may take {free:,}' if own_budget else room}."
+    problem = f"{subject} {needed:,} bytes of flash, and {_room(options, board, free)}."
     return f"{problem} To fit, {', or '.join(cures)}."
 
 

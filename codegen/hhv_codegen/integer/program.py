@@ -96,7 +96,7 @@ class Program:
 
     @property
     def checks_in_code(self) -> bool:
-        """Whether each input has its own quick check. A loop over them would outlast a very short walk."""
+        """Whether each input has its own quick check. Beside a short walk, a loop over them is too slow."""
         short = all(isinstance(part, Walk) and part.is_short for part in self.parts)
         return self.layout.unrolled or (short and bool(self.parts) and len(self.model.inputs) <= _FEW_INPUTS)
 

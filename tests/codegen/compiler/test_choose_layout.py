@@ -11,6 +11,7 @@ from hhv_codegen.errors import BudgetError, InputError
 from hhv_codegen.importers.join_trees import forest_of
 from hhv_codegen.model.model import Constraint, Input, Model, Target
 from hhv_codegen.model.terms import LEAF
+from tests.codegen.contract_checks import in_layout
 from tests.codegen.drawn import KINDS, draw_model, tree
 
 
@@ -43,6 +44,17 @@ def test_less_room_steps_down_the_layouts_until_none_fits():
 def test_the_larger_of_two_models_gives_way_first():
     models = {"small": forest_model(1, 10), "large": forest_model()}
     assert [item.layout for item in with_room(models, 12_000)] == ["speed", "mixed"]
+
+
+def test_a_huge_forest_is_refused_by_a_floor_that_no_layout_is_below():
+    random = np.random.default_rng(0)
+    forest = forest_of([tree(random, 7, 11, 1, 10**6) for _ in range(25)], 0.0)
+    inputs = tuple(Input(name=name, accepted=(-2, 2)) for name in "abcdefg")
+    model = Model(target=Target(name="y"), inputs=inputs, tolerance=0.05, terms=(forest,))
+    with pytest.raises(BudgetError, match=r"needs at least [\d,]+ bytes.*has 20,000 free") as refusal:
+        with_room({"m": model}, 20_000)
+    floor = int(str(refusal.value).split()[4].replace(",", ""))
+    assert all(floor < in_layout(model, layout, 0.05).estimated_bytes for layout in ("size", "dense"))
 
 
 @pytest.mark.parametrize("tolerance", [0, -1, float("nan"), float("inf")])

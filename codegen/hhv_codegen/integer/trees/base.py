@@ -69,8 +69,14 @@ class Walk:
 
     @property
     def is_short(self) -> bool:
-        """Whether the walk ranks nothing, and makes so few tests that checking the inputs takes longer."""
+        """Whether the walk ranks nothing, and is so short that the range checks are much of a call."""
         return False
+
+    @property
+    def least_bytes(self) -> int:
+        """No form is smaller: each threshold is kept once, and a split with its leaf takes four bits or more."""
+        splits = int(np.count_nonzero(self.forest.feature != LEAF))
+        return min(self.input_type.key_bytes, 3) * int(self.grid.counts.sum()) + splits // 2
 
     @property
     def tests(self) -> Floats:

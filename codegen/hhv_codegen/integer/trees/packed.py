@@ -142,9 +142,23 @@ class _Packed(Walk):
             row_notes=notes,
         )
 
+    @cached_property
+    def leaf_bytes(self) -> int:
+        """Unless 0, every leaf takes this many whole bytes, where that buys more speed than branching code would."""
+        bits = leaf_bits(self.forest)
+        size = -(-int(bits.max()) // 8)
+        further = leaf_counts(self.forest) @ (size - bits / 8)
+        pays = costs.UNPACKING * len(bits) > costs.CYCLES_FOR_A_BYTE_OF_CODE * further
+        return size if self.whole_grid and pays else 0
+
+    @cached_property
+    def leaf_widths(self) -> Ints:
+        """For each tree, in bits."""
+        return np.maximum(leaf_bits(self.forest), 8 * self.leaf_bytes)
+
     @property
     def widest_field(self) -> int:
-        return int(leaf_bits(self.forest).max())
+        return int(self.leaf_widths.max())
 
     @property
     def window_bytes(self) -> int:
@@ -152,7 +166,7 @@ class _Packed(Walk):
 
     @cached_property
     def _leaf_stream_bits(self) -> Ints:
-        return leaf_counts(self.forest) * leaf_bits(self.forest)
+        return leaf_counts(self.forest) * self.leaf_widths
 
     def _page_choices(self) -> list[Pages]:
         directions = 1 + bool(self.missing_left.any())
@@ -183,7 +197,7 @@ class _Packed(Walk):
     def _leaves(self, number: int, trees: slice) -> ConstantArray:
         counts, start = leaf_counts(self.forest)[trees], first_leaves(self.forest)[trees.start]
         values = self.forest.value[self.forest.feature == LEAF][start : start + counts.sum()].astype(np.int64)
-        bits = np.repeat(leaf_bits(self.forest)[trees], counts)
+        bits = np.repeat(self.leaf_widths[trees], counts)
         return self._stream(
             f"leaves{number}", "The leaves, left to right, in as many bits as each tree needs.", values, bits
         )
@@ -195,7 +209,7 @@ class _Packed(Walk):
     def _with_marks(self, trees: slice, fields: Ints, bits: Ints, mark_bits: int) -> Ints:
         """The nodes' fields as bytes, with a zero mark each time the leaves narrow by a bit, down to none."""
         nodes = self._nodes_of(trees)
-        widths = leaf_bits(self.forest)[trees]
+        widths = self.leaf_widths[trees] // (8 * self.leaf_bytes or 1)
         after_tree = np.append(self.forest.roots[trees][1:], nodes.stop) - nodes.start
         places = np.repeat(after_tree * fields.shape[1], -np.diff(widths, append=0))
         return pack_bits(
@@ -270,7 +284,7 @@ class Nodes(_Packed):
 
     @property
     def cycles(self) -> float:
-        walking = costs.PACKED_TREE * len(self.forest.roots)
+        walking = (costs.PACKED_TREE - costs.UNPACKING * bool(self.leaf_bytes)) * len(self.forest.roots)
         if self.format.key_bytes:
             return float(walking + costs.KEY_NODE * self.tests.sum())
         return float(
@@ -279,8 +293,12 @@ class Nodes(_Packed):
 
     @cached_property
     def is_short(self) -> bool:
-        most = len(self.grid.inputs)
-        return len(self.forest.roots) <= most and bool(self.format.key_bytes and self.tests.sum() <= 2 * most)
+        most = costs.SHORT_WALK * len(self.grid.inputs)
+        return (
+            costs.PACKED_TREE * len(self.forest.roots) < most
+            and bool(self.format.key_bytes)
+            and self.cycles < most
+        )
 
     @property
     def gap_bits(self) -> int:
@@ -340,16 +358,15 @@ class Nodes(_Packed):
 
         tree_bytes = np.add.reduceat(bits.sum(axis=1), forest.roots) // 8
         leaf_limit = min((1 << self.position_bits) - 1, 8 * MAX_TABLE_BYTES)
-        purpose = (
-            "For each tree: its number of splits, then the splits. A count of 0 narrows the leaves by a bit."
-        )
+        zero = "ends" if self.leaf_bytes else "narrows the leaves by a bit"
+        purpose = f"For each tree: its number of splits, then the splits. A count of 0 {zero}."
         return [
             Bank(
                 [
                     table(f"splits{n}", purpose, self._with_marks(trees, fields, bits, count)),
                     self._leaves(n, trees),
                 ],
-                int(leaf_bits(forest)[trees.start]),
+                int(self.leaf_widths[trees.start]),
                 int(self.lots[trees.start]),
             )
             for n, trees in enumerate(
@@ -412,7 +429,7 @@ class Bits(_Packed):
                 ),
                 self._leaves(n, trees),
             ]
-            banks.append(Bank(tables, int(leaf_bits(self.forest)[trees.start]), int(self.lots[trees.start])))
+            banks.append(Bank(tables, int(self.leaf_widths[trees.start]), int(self.lots[trees.start])))
         return banks
 
     @property

@@ -93,14 +93,24 @@ def with_small_trees(forest: Forest, max_leaves: int = MAX_LEAVES) -> Forest:
     if not large.any():
         return forest
     pieces = [replace(forest, roots=forest.roots[~large])]
-    for root in forest.roots[large]:
-        tree = in_preorder(replace(forest, intercept=0.0, roots=np.array([root])))
+    for root, size in zip(forest.roots[large], 2 * leaf_counts(forest)[large] - 1, strict=True):
+        tree = _one_tree(forest, slice(root, root + size))
         run = (np.cumsum(tree.feature == LEAF) - 1) // max_leaves
         pieces += [merged(replace(tree, value=tree.value * (run == n))) for n in range(run[-1] + 1)]
     return in_preorder(joined(pieces))
 
 
 # The functions below take a forest in preorder.
+
+
+def _one_tree(forest: Forest, nodes: slice) -> Forest:
+    fields: dict[str, Any] = {
+        name: getattr(forest, name)[nodes] for name in ("feature", "threshold", "missing_left", "value")
+    }
+    left, right = (
+        np.where(to[nodes] == LEAF, LEAF, to[nodes] - nodes.start) for to in (forest.left, forest.right)
+    )
+    return Forest(intercept=0.0, roots=np.zeros(1, np.int64), left=left, right=right, **fields)
 
 
 def node_trees(forest: Forest) -> Ints:

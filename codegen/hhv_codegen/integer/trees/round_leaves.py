@@ -18,6 +18,8 @@ from hhv_codegen.model.terms import LEAF, Forest
 # Proofs count errors in this many parts of a leaf step, rounded up, so that they are exact.
 _PARTS = 1 << 12
 _SAMPLED_CELLS = 2000
+# How much coarser the tighter bound may make the leaves.
+MOST_BITS_PROVED = 6
 # Beyond this the boxes of a proof would take too much memory.
 _MAX_PROOF_NODES = 400_000
 
@@ -44,12 +46,17 @@ def round_leaves(
     while best.span > 1 and (coarser := _Rounding(forest, best.scale - 1)).summed_error <= allowance:
         best = coarser
 
-    axes = len(np.unique(forest.feature)) - 1
-    if effort and axes <= MAX_AXES and len(forest.feature) <= _MAX_PROOF_NODES and known_scale != best.scale:
-        scales = [known_scale] if known_scale is not None else range(best.scale - 6, best.scale)
+    if effort and is_provable(forest) and known_scale != best.scale:
+        scales = (
+            [known_scale] if known_scale is not None else range(best.scale - MOST_BITS_PROVED, best.scale)
+        )
         if tighter := _prove_coarser(forest, list(scales), allowance, accepts_missing, effort):
             return tighter
     return best.result(best.summed_centre, best.summed_error)
+
+
+def is_provable(forest: Forest) -> bool:
+    return len(forest.feature) <= _MAX_PROOF_NODES and len(np.unique(forest.feature)) - 1 <= MAX_AXES
 
 
 def _prove_coarser(
