@@ -55,6 +55,7 @@ class Case:
     # Takes the mean of the target, which m2cgen needs to be told as XGBoost's base_score.
     make: Callable[[float], Any]
     # The factor by which to beat the peer, for "flash" on AVR and for the cost of a call on each target.
+    # "budget" is for the cycles on AVR within a fifth of the peer's flash.
     aims: Mapping[str, float] = field(default_factory=dict)
     tolerance: float | None = None
     # For a classifier: measure the call that gives the class, and not the one that gives the probabilities.
@@ -106,7 +107,9 @@ _QUIET: dict[str, Any] = {"n_jobs": 1, "verbose": -1}
 _EITHER = {"avr": 10, "flash": 5}
 
 CASES = {
-    "xgb-100x5": _coal("XGBoost, 100 trees of depth 5", _as_in_paper(100, 5), _aims(15, 7, with_fpu=1.8)),
+    "xgb-100x5": _coal(
+        "XGBoost, 100 trees of depth 5", _as_in_paper(100, 5), _aims(15, 7, with_fpu=1.8) | {"budget": 3}
+    ),
     "xgb-300x5": _coal("XGBoost, 300 trees of depth 5", _as_in_paper(300, 5), _aims(15, 7, with_fpu=1.8)),
     "xgb-864x5": _coal("XGBoost, 864 trees of depth 5", _as_in_paper(864, 5), _aims(15, 7, with_fpu=1.8)),
     "xgb-864x5-loose": Case(
@@ -159,6 +162,16 @@ CASES = {
     ),
     "deep-forest-class": Case(
         "random forest, 15 trees, the class", "thirds 10", _classifying_forest(15), classifies=True
+    ),
+    "small-forest": Case(
+        "random forest, 5 trees of depth 9",
+        "synthetic 16",
+        lambda _: RandomForestRegressor(5, max_depth=9, random_state=0),
+    ),
+    "short-lightgbm": Case(
+        "LightGBM, 40 trees of 12 leaves",
+        "synthetic 7",
+        lambda _: LGBMRegressor(n_estimators=40, num_leaves=12, **_QUIET),
     ),
     "counts-forest": Case(
         "random forest, 10 trees of depth 6",

@@ -14,6 +14,7 @@ from hhv_codegen.arrays import Floats, Ints, Singles
 from hhv_codegen.compiler.choose_layout import Compiled, Options, compile_model
 from hhv_codegen.importers import import_model
 from hhv_codegen.model.status import Status
+from hhv_codegen.model.terms import Forest
 from tests.support.processors import PROCESSORS, Function, Run, run
 
 _TIMED_ROWS = 254
@@ -36,11 +37,14 @@ class Comparison:
     speed: Figures
     size: Figures
     bound: float
+    has_trees: bool
     # m2cgen as it comes, except where there is an FPU that only its float version would use.
     peers: dict[str, Figures]
     float_peers: dict[str, Figures]
     # Where there is an FPU: the peers behind our range checks.
     checked_peers: dict[str, Figures]
+    # On AVR, for a case with a "budget" aim: the export that may take a fifth of the peer's flash.
+    budgeted: Figures | None
     # From integer inputs: the speed layout's `NAME_predict_fixed`.
     fixed: Figures | None
 
@@ -144,7 +148,15 @@ def measure_case(
         peers = run_peers(in_float if target == "cortex-m4f" else stock, target)
         changed = {peer: code for peer, code in in_float.items() if code != stock[peer]}
         already_float = PROCESSORS[target].is_avr or target == "cortex-m4f"
+        budgeted = None
+        if "budget" in case.aims and PROCESSORS[target].is_avr:
+            budget = min(peer.flash for peer in peers.values()) // 5
+            options = Options(max_flash=budget, tolerance=case.tolerance)
+            compiled = compile_model(model, f"{name}_budget", options)
+            budgeted = _run_ours(compiled, rows, target, listings, case.classifies)
         comparisons[target] = Comparison(
+            budgeted=budgeted,
+            has_trees=any(isinstance(term, Forest) for term in model.terms),
             speed=_run_ours(speed, rows, target, listings, case.classifies),
             size=_run_ours(size, rows, target, listings, case.classifies),
             bound=max(speed.max_error, size.max_error),

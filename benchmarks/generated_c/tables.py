@@ -45,7 +45,7 @@ def _factor(peer: float, ours: float, aim: float | None = None) -> str:
 
 
 def _avr_tables(target: str, results: Results) -> list[str]:
-    speed, size, exactness = [], [], []
+    speed, size, budgeted, exactness = [], [], [], []
     for name, by_target in results.items():
         label, aims, found = _label(name), CASES[name].aims, by_target[target]
         cycles, cycles_text = _best(found.peers, "cost")
@@ -54,7 +54,11 @@ def _avr_tables(target: str, results: Results) -> list[str]:
         gain = _factor(cycles, fast.cost, aims.get("avr"))
         speed.append([label, cycles_text, f"{fast.cost:,.0f}", gain, f"{fast.flash:,}"])
         gain = _factor(flash, small.flash, aims.get("flash"))
-        pace = f"{small.cost:,.0f}: {_factor(cycles, small.cost, None if small.cost <= cycles else 1)}"
+        least = 1.2 if found.has_trees else 1
+        pace = f"{small.cost:,.0f}: {_factor(cycles, small.cost, None if least * small.cost <= cycles else least)}"
+        if both := found.budgeted:
+            gains = _factor(flash, both.flash, 5), _factor(cycles, both.cost, aims["budget"])
+            budgeted.append([label, f"{both.flash:,}", gains[0], f"{both.cost:,.0f}", gains[1]])
         size.append([label, flash_text, f"{small.flash:,}", gain, pace])
         ram = [(item.ram + (item.stack or 0)) for item in (fast, small, *found.peers.values())]
         errors = found.bound, max(fast.error, small.error), min(item.error for item in found.peers.values())
@@ -64,6 +68,11 @@ def _avr_tables(target: str, results: Results) -> list[str]:
     return [
         _table(f"{chip}: the speed layout", ["model", "peer, cycles", "cycles", "fewer by", "flash"], speed),
         _table(f"{chip}: the size layout", ["model", "peer, flash", "flash", "less by", "cycles"], size),
+        _table(
+            f"{chip}: `--max-flash` at a fifth of the peer's",
+            ["model", "flash", "less by", "cycles", "fewer by"],
+            budgeted,
+        ),
         _table(
             f"{chip}: error and RAM",
             ["model", "bound", "error seen", "peer's error", "RAM, speed", "RAM, size", "peer's RAM"],

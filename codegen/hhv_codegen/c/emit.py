@@ -50,7 +50,7 @@ class Code:
 
     @cached_property
     def tables(self) -> list[ConstantArray]:
-        checks_in_code = self.model.input_type.is_integer and self._context["unrolled"]
+        checks_in_code = self.model.input_type.is_integer and self.program and self.program.checks_in_code
         tables = [] if checks_in_code else [self.guard.table]
         if self.guard.gaps.changes_inputs:
             tables.append(self.guard.gaps.table)

@@ -7,7 +7,7 @@ import numpy as np
 from hhv_codegen.compiler.compiled import Compiled
 from hhv_codegen.integer.trees.branches import Branches
 from hhv_codegen.integer.trees.mixed import Mixed, best_as_code
-from hhv_codegen.integer.trees.packed import Nodes
+from hhv_codegen.integer.trees.nodes import Nodes
 
 # Each runs the compiler.
 _TRIALS = 4

@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.tree import DecisionTreeRegressor
 
 from hhv_codegen.compiler.choose_layout import Options, compile_model
+from hhv_codegen.importers import import_model
 from hhv_codegen.importers.imported_terms import ImportedTerms
 from hhv_codegen.importers.join_trees import forest_of
 from hhv_codegen.importers.to_model import model_of
@@ -81,6 +83,16 @@ def test_code_ranks_only_the_inputs_that_it_often_tests(trees, ranked, accepts_m
     compiled = compile_model(model, "m", Options(optimize="speed"))
     assert len(compiled.twin.parts[0].ranked_axes) in ranked
     assert_on_host_and_avr(compiled, rows_at_thresholds(model))
+
+
+@pytest.mark.parametrize("input_type", ["uint8", "int16", "uint16", "int32"])
+def test_nodes_hold_whole_thresholds_for_integer_inputs(input_type):
+    random, limits = np.random.default_rng(0), np.iinfo(input_type)
+    x = random.integers(max(limits.min, -(10**6)), min(limits.max, 10**6), (300, 4))
+    model = import_model(DecisionTreeRegressor(max_depth=7, random_state=0).fit(x, random.random(300)), x)
+    compiled = compile_model(model, "m", Options(optimize="size", input_type=input_type))
+    assert compiled.twin.parts[0].is_short
+    assert_on_host_and_avr(compiled, x.astype(np.float32))
 
 
 def test_more_flash_buys_more_speed_under_one_recipe():

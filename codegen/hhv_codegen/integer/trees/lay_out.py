@@ -11,7 +11,8 @@ from hhv_codegen.fixed_point.constant_arrays import MAX_TABLE_BYTES, runs
 from hhv_codegen.integer.layouts import Layout
 from hhv_codegen.integer.trees.base import value_bytes
 from hhv_codegen.integer.trees.branches import Branches
-from hhv_codegen.integer.trees.packed import Bits, Nodes, widest_first
+from hhv_codegen.integer.trees.nodes import Nodes
+from hhv_codegen.integer.trees.packed import Bits, widest_first
 from hhv_codegen.integer.trees.rearrange import (
     MAX_LEAVES,
     in_preorder,

@@ -12,7 +12,8 @@ from hhv_codegen.fixed_point.constant_arrays import ConstantArray
 from hhv_codegen.integer.trees import costs
 from hhv_codegen.integer.trees.base import Walk
 from hhv_codegen.integer.trees.branches import Branches
-from hhv_codegen.integer.trees.packed import Nodes, leaf_bits
+from hhv_codegen.integer.trees.nodes import Nodes
+from hhv_codegen.integer.trees.packed import leaf_bits
 from hhv_codegen.integer.trees.rearrange import in_preorder, leaf_counts
 
 # Both forms count the code that finds the ranks.
