@@ -22,7 +22,7 @@ RANK_BRANCH_BYTES, NODE_BYTES = 8.6, 3.4
 
 def key_branch(key_bytes: int) -> float:
     """Cycles for a split in code on the input itself. A short input stays in registers."""
-    return {1: 3.5, 2: 4.5, 4: 18}[key_bytes]
+    return {1: 3, 2: 4.5, 4: 18}[key_bytes]
 
 
 def search_in_code(thresholds: Ints, key_bytes: int) -> Floats:
