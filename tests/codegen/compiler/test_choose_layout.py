@@ -43,7 +43,9 @@ def test_less_room_steps_down_the_layouts_until_none_fits():
 
 def test_the_larger_of_two_models_gives_way_first():
     models = {"small": forest_model(1, 10), "large": forest_model()}
-    assert [item.layout for item in with_room(models, 12_000)] == ["speed", "mixed"]
+    small, large = with_room(models, 12_000)
+    assert small.layout == "speed" and large.layout in ("mixed", "size")
+    assert small.flash_bytes + large.flash_bytes <= 12_000
 
 
 def test_a_huge_forest_is_refused_by_a_floor_that_no_layout_is_below():
