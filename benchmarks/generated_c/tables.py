@@ -14,6 +14,8 @@ _SECTION = re.compile(r"(?<=<!-- measured -->\n).*(?=<!-- /measured -->)", re.DO
 
 def _table(title: str, headers: list[str], rows: Iterable[list[str]]) -> str:
     lines = [headers, ["---"] + ["--:"] * (len(headers) - 1), *rows]
+    if len(lines) == 2:
+        return ""
     return f"### {title}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
