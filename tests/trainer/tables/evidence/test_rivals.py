@@ -14,6 +14,11 @@ ASKED = {
         "IM,Ash (db),VM (db),FC (db)\n1.25,19.33,6.51,72.91\n1.05,18.61,7.23,73.11\n2.6,17.9,7.2,72.3",
         ("FC", [73.83, 73.89, 74.23], "does not sum to 100 as dry"),
     ),
+    "the same in an ultimate analysis of two rows": (
+        "IM,Ash (ad),C (db),H (db),N (db),O (db),S (db)\n1.81,29.46,56.26,3.82,1.31,5.57,1.79\n"
+        "2.56,24.18,60.03,3.82,1.17,6.73,1.51",
+        ("C", [57.3, 61.61], "does not sum to 100 as dry"),
+    ),
     "a heating value that is too low in the wet row only": (
         "Moisture,Ash (ar),VM (ar),FC (ar),GCV (db)\n40.82,21.83,32,5.35,8.25\n8,33.84,50.01,8.15,14.57",
         ("HHV", [13.94, 15.84], "agree much better with the composition if it is as received"),

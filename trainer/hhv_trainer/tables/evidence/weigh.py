@@ -14,6 +14,8 @@ Test = Callable[[Candidate], Miss]
 
 # Per cent. A sum closes within the first, and noise may take it as far as the second.
 _CLOSES, _NOISY = 0.5, 1.5
+# An oxygen that brings a sum this close was taken by difference.
+_EXACT = 0.15
 # A heating value agrees with the composition within this share.
 _AGREES = 0.06
 
@@ -102,7 +104,7 @@ def _heat_margin(best: Miss) -> float:
 
 def _sum_margin(best: Miss, name: str) -> float:
     """A table is held to its own precision. Fixed carbon is a difference, but one oxygen may be out by chance."""
-    if name == "proximate" or (name == "ultimate" and best.rows >= 3):
+    if name == "proximate" or (name == "ultimate" and (best.rows >= 3 or best.size <= _EXACT)):
         return _CLOSES + 2 * best.size
     return max(_NOISY, 1 + 2 * best.size)
 
