@@ -17,7 +17,7 @@ from hhv_codegen.importers.join_trees import Tree, forest_of
 from hhv_codegen.importers.to_model import model_of
 from hhv_codegen.model.terms import KernelSum, Network
 from hhv_codegen.model_file import save_model
-from tests.codegen.contract_checks import STRICT_C, assert_twins_bits, assert_within_bound
+from tests.codegen.contract_checks import STRICT_C, assert_twins_bits, assert_within_bound, in_layout
 from tests.codegen.drawn import tree
 from tests.support import hhv_json, require
 
@@ -150,10 +150,14 @@ def test_a_model_whose_stack_would_overflow_is_refused():
     assert assert_twins_bits(compiled, np.float32([[0.1, -0.2]]), "atmega2560").stack_bytes > 2048
 
 
-@every_layout
-def test_the_stack_of_a_forest_on_many_inputs(layout):
-    compiled = compile_model(drawn_forest(40, 5, 200), "wide", Options(optimize=layout))
-    assert assert_twins_bits(compiled, assert_within_bound(compiled, 500)[:5], "atmega2560").stack_bytes > 150
+@pytest.mark.parametrize(
+    ("layout", "ranks_all"), [("speed", False), ("mixed", True), ("size", False), ("dense", True)]
+)
+def test_the_stack_of_a_forest_on_many_inputs(layout, ranks_all):
+    model = drawn_forest(40, 5, 200)
+    compiled = in_layout(model, layout, model.tolerance)
+    result = assert_twins_bits(compiled, assert_within_bound(compiled, 500)[:5], "atmega2560")
+    assert (result.stack_bytes > 150) == ranks_all
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory in Linux's unit")
