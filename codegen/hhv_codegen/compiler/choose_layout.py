@@ -258,7 +258,8 @@ def _room(options: Options, board: Board, free: int) -> str:
     if free == options.max_flash:
         return f"may take {free:,}"
     reserved = board.flash_bytes - free
-    return f"the {board.name} has {free:,} free" + f" beside {reserved:,} of firmware" * bool(reserved)
+    beside = f" beside {reserved:,} of firmware" if reserved else ""
+    return f"the {board.name} has {free:,} free{beside}"
 
 
 def _too_large(chosen: list[Compiled], options: Options, board: Board, free: int) -> str:

@@ -19,6 +19,7 @@ def test_it_fits_and_verifies(board, tolerance, tmp_path):
     with start_board(board) as running:
         options = "--board", board, "--optimize", "size", "--tolerance", tolerance
         assert hhv_json("flash", path, "--port", running.port, *options)["passed"]
-        result = hhv_json("verify", path, "--port", running.port, "--data", data, "--vectors", 200)
+        options = "--data", data, "--vectors", 200, "--tolerance", tolerance
+        result = hhv_json("verify", path, "--port", running.port, *options)
     assert result["passed"] and result["mismatches"] == 0 and 0 < result["max_error"] <= tolerance
     assert result["rows"] >= 200 + len(table)
