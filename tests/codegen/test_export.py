@@ -14,7 +14,7 @@ from xgboost import XGBRegressor
 import hhv_codegen
 from hhv_codegen.errors import BudgetError, InputError
 from tests.codegen.contract_checks import STRICT_C, WARNINGS, files_of, function_of
-from tests.codegen.importers.samples import beside_thresholds, table, with_gaps
+from tests.codegen.importers.samples import as_meant, beside_thresholds, table, with_gaps
 from tests.support import require
 from tests.support.processors import Function, run
 
@@ -55,7 +55,7 @@ def test_an_avr_gives_the_librarys_answer_in_the_flash_that_was_promised(kind, l
     written = {path.name: path.read_text() for path in tmp_path.iterdir()}
     assert written == files_of(compiled)
     result = run(function_of(compiled), rows, "atmega2560", ("-Os", *STRICT_C))
-    assert np.abs(result.value - estimator.predict(rows)).max() <= compiled.max_error + 3e-5
+    assert np.abs(result.value - estimator.predict(as_meant(rows, x))).max() <= compiled.max_error + 3e-5
     assert compiled.max_error <= np.ptp(estimator.predict(x)) / 5000
     assert compiled.flash_bytes == pytest.approx(result.flash_bytes, rel=0.05)
 

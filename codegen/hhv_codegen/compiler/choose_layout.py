@@ -20,7 +20,7 @@ from hhv_codegen.fixed_point.input_types import InputTypeName, find_input_type
 from hhv_codegen.integer.layouts import DENSE, LAYOUTS, MIXED, SIZE, SPEED, Layout
 from hhv_codegen.integer.lower import ToleranceError
 from hhv_codegen.integer.trees.base import Walk
-from hhv_codegen.integer.trees.round_leaves import MOST_BITS_PROVED, is_provable
+from hhv_codegen.integer.trees.round_leaves import MAX_BITS_PROVED, is_provable
 from hhv_codegen.model.model import Model
 from hhv_codegen.model.terms import Forest, sharing
 
@@ -127,7 +127,7 @@ def _least_bytes(model: Model, name: str, options: Options) -> int:
         return 0
     tolerance = options.tolerance or model.tolerance
     if model.sum_count == 1 and any(map(is_provable, forests)):
-        tolerance *= 2**MOST_BITS_PROVED
+        tolerance *= 2**MAX_BITS_PROVED
     with suppress(ToleranceError):
         program = _integer(model, name, options, MIXED, tolerance).twin
         return sum(part.least_bytes for part in program.parts if isinstance(part, Walk)) if program else 0

@@ -22,7 +22,7 @@ from hhv_host.wire.serial_ports import find_port, open_port
 
 PROTOCOL = 2
 _ANSWER = struct.Struct("<bfffI")
-_MOST_STAGED_INPUTS = 11  # as many as fit a frame if few bytes are escaped
+_MAX_STAGED_INPUTS = 11  # as many as fit a frame if few bytes are escaped
 _STAGING_ATTEMPTS = 5
 
 
@@ -137,7 +137,7 @@ def _requests(index: int, row: Singles) -> Iterator[bytes]:
         return
     first = 0
     while first < len(row):
-        count = _MOST_STAGED_INPUTS
+        count = _MAX_STAGED_INPUTS
         while not _fits(stage := b"S" + bytes([first]) + values[4 * first : 4 * (first + count)]):
             count -= 1
         yield stage

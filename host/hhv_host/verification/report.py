@@ -14,7 +14,7 @@ from hhv_trainer.report.page import write_report
 from hhv_trainer.text.phrases import bound_text, unit_and_basis
 from hhv_trainer.text.shown_unit import ShownUnit
 
-_MOST_FIGURES = 6
+_MAX_FIGURES = 6
 
 
 def write_verification_report(record: Verification, path: str | Path) -> None:
@@ -98,7 +98,7 @@ def _against_python(record: Verification, points: Points, unit: str) -> list[Blo
     figures = [
         _differences(reference, device, f"{item.name} {item.unit}".strip(), item.bound)
         for item, reference, device in zip(
-            record.outputs[:_MOST_FIGURES], points.reference.T, points.device.T, strict=False
+            record.outputs[:_MAX_FIGURES], points.reference.T, points.device.T, strict=False
         )
     ]
     return [_known(facts), Table(["Output", "Unit", "Largest difference", "Proven bound"], rows), *figures]

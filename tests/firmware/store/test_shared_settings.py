@@ -14,7 +14,7 @@ from tests.support.devices import output_of, sanitized_program
 BLANK = b"\xff" * 120
 # Release 0.1.0's rings, which both began at byte 0: the format, the slots and the payload's size.
 FIRST_RINGS = {"m": (0xA1, 3, 34), "c": (0xC1, 4, 20)}
-MOST_WRITES = 34
+MAX_WRITES = 34
 
 
 @pytest.fixture(scope="module")
@@ -93,8 +93,8 @@ def test_the_migration_may_lose_power_at_any_write(start, torn):
         written_by_first_release,
         [*histories(4), "cccccm", "ccccm", "ccccmmc", "mmmmmc", "mmmcccm", "mmmcccmm"],
     ):
-        results = list(start((cut, torn, "-", image) for cut in range(1, MOST_WRITES + 1)))
-        assert [found for *_, found in results] == [whole] * MOST_WRITES
+        results = list(start((cut, torn, "-", image) for cut in range(1, MAX_WRITES + 1)))
+        assert [found for *_, found in results] == [whole] * MAX_WRITES
         assert not results[-1][0]
         assert results[0][0] or "c" not in whole
 

@@ -81,6 +81,10 @@ def outcome(case):
     return "right" if answered else "flagged"
 
 
+def test_a_deviation_of_zero_in_the_moisture_settles_nothing_about_the_water(tmp_path):
+    assert outcome(drawn(75578, tmp_path)) in ("right", "asked")
+
+
 def test_no_drawn_table_is_silently_wrong(tmp_path):
     counts, wrong = Counter(), []
     for seed in range(DRAWS):

@@ -18,7 +18,7 @@ _REACH = 0.25
 # The start's interval has the say of this many of the site's samples.
 _PRIOR_SAMPLES = 10
 # However few the samples, it is between these shares of what they ask.
-_LEAST_SHARE, _MOST_SHARE = 0.9, 2.0
+_MIN_SHARE, _MAX_SHARE = 0.9, 2.0
 
 
 def _union(one: Range, other: Range) -> Range:
@@ -106,7 +106,7 @@ def _scaled_interval(start: Model, tested: Dataset, errors: Floats) -> Interval 
     widths = start.half_width(reordered(tested.x, tested.inputs, start.input_names))
     asked, samples = conformal_interval(errors / widths).half_width, len(np.unique(tested.groups))
     shrunk = np.sqrt((_PRIOR_SAMPLES + samples * asked**2) / (_PRIOR_SAMPLES + samples))
-    factor = float(np.clip(shrunk, _LEAST_SHARE * asked, _MOST_SHARE * asked)) or float(shrunk)
+    factor = float(np.clip(shrunk, _MIN_SHARE * asked, _MAX_SHARE * asked)) or float(shrunk)
     terms = (
         on_inputs(fold_output(term, factor), start.input_names, tested.inputs)
         for term in start.interval.terms

@@ -47,12 +47,14 @@ def read_estimator(estimator: Any, origin: str = "The CatBoost model") -> Import
 
 def read_binary(content: bytes, origin: str) -> ImportedTerms:
     catboost = needs_library("catboost", f"{origin} is a CatBoost model")
+    damaged = f"{origin} is a CatBoost model that is cut short or was edited"
+    # The trees' size follows the signature. CatBoost reads that many bytes, whether or not they are there.
+    if len(content) < 8 + int.from_bytes(content[4:8], "little"):
+        raise InputError(f"{damaged}.")
     try:
         model = catboost.CatBoost().load_model(blob=content)
     except catboost.CatBoostError as error:
-        raise InputError(
-            f"{origin} is a CatBoost model that is cut short or was edited ({error})."
-        ) from error
+        raise InputError(f"{damaged} ({error}).") from error
     return read_estimator(model, origin)
 
 

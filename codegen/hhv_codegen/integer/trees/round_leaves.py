@@ -19,7 +19,7 @@ from hhv_codegen.model.terms import LEAF, Forest
 _PARTS = 1 << 12
 _SAMPLED_CELLS = 2000
 # How much coarser the tighter bound may make the leaves.
-MOST_BITS_PROVED = 6
+MAX_BITS_PROVED = 6
 # Beyond this the boxes of a proof would take too much memory.
 _MAX_PROOF_NODES = 400_000
 
@@ -47,9 +47,7 @@ def round_leaves(
         best = coarser
 
     if effort and is_provable(forest) and known_scale != best.scale:
-        scales = (
-            [known_scale] if known_scale is not None else range(best.scale - MOST_BITS_PROVED, best.scale)
-        )
+        scales = [known_scale] if known_scale is not None else range(best.scale - MAX_BITS_PROVED, best.scale)
         if tighter := _prove_coarser(forest, list(scales), allowance, accepts_missing, effort):
             return tighter
     return best.result(best.summed_centre, best.summed_error)

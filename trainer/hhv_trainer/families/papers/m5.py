@@ -12,7 +12,7 @@ _MIN_ROWS_TO_SPLIT = 4
 # A node whose deviation is below this share of the whole table's is not split.
 _SETTLED = 0.05
 # Each side of a split keeps at least this share of the rows, which also bounds the depth.
-_LEAST_SHARE = 0.2
+_MIN_SHARE = 0.2
 _SMOOTHING = 15
 
 
@@ -84,7 +84,7 @@ def _best_split(x: Floats, y: Floats) -> tuple[int, float] | None:
     remaining = weighted_deviation(left, sums[:-1], squares[:-1]) + weighted_deviation(
         rows - left, sums[-1] - sums[:-1], squares[-1] - squares[:-1]
     )
-    allowed = (values[:-1] < values[1:]) & (np.minimum(left, rows - left) >= max(2, int(_LEAST_SHARE * rows)))
+    allowed = (values[:-1] < values[1:]) & (np.minimum(left, rows - left) >= max(2, int(_MIN_SHARE * rows)))
     if not allowed.any():
         return None
     place, feature = np.unravel_index(np.where(allowed, remaining, np.inf).argmin(), allowed.shape)

@@ -16,7 +16,7 @@ from hhv_trainer.tables.evidence.unknowns import Candidate, Exhibit
 # Sugars have 40% of carbon, dry and ash-free, and no fuel has much less.
 _LEAST_CARBON = 36.0
 # For each part of carbon. Polyethylene has 0.168.
-MOST_HYDROGEN = 0.19
+MAX_HYDROGEN = 0.19
 # What the parts that a table does not report may leave of a sum.
 _UNREPORTED = {"N": 0.5, "S": 0.3}
 # The dry ash-free heating values of fuels, from coke to plastics, by their dry ash-free volatile matter.
@@ -188,7 +188,7 @@ class Misses:
             return Miss()
         lacking, hydrogen = _LEAST_CARBON - carbon, self._on(candidate, "H", "daf")
         if hydrogen is not None and self._basis(candidate, "C") not in MOIST_BASES:
-            lacking = np.maximum(lacking, hydrogen / MOST_HYDROGEN - carbon)
+            lacking = np.maximum(lacking, hydrogen / MAX_HYDROGEN - carbon)
         return _miss(np.maximum(lacking, 0), True)
 
     def _heat_range(self, candidate: Candidate) -> tuple[str, Floats, Floats, bool] | None:

@@ -12,7 +12,7 @@ from hhv_trainer.chemistry.quantities import ULTIMATE
 from hhv_trainer.tables.analysis.on_any_basis import Analyses
 from hhv_trainer.tables.analysis.reading import Doubt, or_doubt
 from hhv_trainer.tables.analysis.trace import Traced, consulting, joined, noted
-from hhv_trainer.tables.evidence.misses import MOST_HYDROGEN, can_lose_water
+from hhv_trainer.tables.evidence.misses import MAX_HYDROGEN, can_lose_water
 from hhv_trainer.tables.questions import AmbiguousError, Choice
 
 
@@ -91,7 +91,7 @@ def _by_hydrogen(analyses: Analyses, basis: str) -> Traced[bool] | None:
     if not (hydrogen and carbon and moisture):
         return None
     known = np.isfinite(hydrogen.value + carbon.value + moisture.value)
-    too_much = (hydrogen.value > MOST_HYDROGEN * carbon.value)[known].sum()
+    too_much = (hydrogen.value > MAX_HYDROGEN * carbon.value)[known].sum()
     too_little = (~can_lose_water(carbon.value, hydrogen.value, moisture.value))[known].sum()
     if max(too_much, too_little) <= known.sum() / 4 or min(too_much, too_little) > known.sum() / 20:
         return None
@@ -141,7 +141,7 @@ def _counts_moisture(total: Floats, moisture: Floats) -> Floats | None:
     if not tells.any():
         # Rows that are dry, or impossible either way, come out the same whatever the answer.
         immaterial = (moisture < 0.05) | (miss > CLOSURE_TOLERANCE)
-        return np.zeros(len(total)) if immaterial.any() and (immaterial | np.isnan(miss)).all() else None
+        return np.zeros(len(total)) if immaterial.any() and (immaterial | np.isnan(moisture)).all() else None
     share = counted[tells].mean()
     if 0.1 < share < 0.9:
         return np.where(np.isnan(miss), np.nan, counted)

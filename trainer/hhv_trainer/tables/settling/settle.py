@@ -13,7 +13,7 @@ from hhv_trainer.tables.checks.check_rows import CheckedRows, Selected
 from hhv_trainer.tables.options import TableOptions
 from hhv_trainer.tables.questions import AmbiguousError, Choice, ask
 
-_MOST_TRIED = 48
+_MAX_TRIED = 48
 _DEEPEST = 6
 # Readings whose inputs and results are all this close give the same answer, to within a calorimeter's noise.
 _SAME = 0.004
@@ -34,14 +34,14 @@ def settle(
         return attempt(options), options
     except AmbiguousError as error:
         question = AmbiguousError(error.problem, error.choices, error.is_contradiction)
-    trials = list(islice(_trials(attempt, options, question, ()), _MOST_TRIED))
+    trials = list(islice(_trials(attempt, options, question, ()), _MAX_TRIED))
     read = [(trial, trial.outcome) for trial in trials if isinstance(trial.outcome, CheckedRows)]
     working = [(trial, rows) for trial, rows in read if rows.usable.any()] or read
     if not working:
         obstacles = [f"Even if {' and '.join(trial.meanings)}: {trial.outcome}" for trial in trials[:1]]
         raise AmbiguousError(" ".join([question.problem, *obstacles]))
     first = working[0][1]
-    is_whole = 1 < len(working) == len(trials) < _MOST_TRIED
+    is_whole = 1 < len(working) == len(trials) < _MAX_TRIED
     if is_whole and not question.is_contradiction and all(_same(first, rows) for _, rows in working):
         note = f"It is taken that {' and '.join(working[0][0].meanings)}. The other readings give the same result."
         return replace(first, trace=first.trace | noted(note)), options
