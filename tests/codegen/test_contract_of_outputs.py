@@ -13,7 +13,7 @@ from hhv_codegen.compiler.recipe import twin_for
 from hhv_codegen.importers.join_trees import forest_of
 from hhv_codegen.integer.default_tolerance import with_default_tolerance
 from hhv_codegen.integer.finish.link import POWERS
-from hhv_codegen.model.model import Input, Interval, Model, Output, Target
+from hhv_codegen.model.model import Constraint, Input, Interval, Model, Output, Target
 from hhv_codegen.model.status import Status
 from hhv_codegen.model.terms import Linear
 from tests.codegen.contract_checks import (
@@ -149,6 +149,8 @@ def test_a_plain_prediction_skips_the_interval():
     model = Model(
         target=Target(name="y"),
         inputs=tuple(Input(name=name, accepted=(-1.0, 1.0)) for name in "abcd"),
+        # A lone table of weights gets a quicker routine. Beside this one, both models have the same.
+        constraints=(Constraint(name="sum", weights=(1.0,) * 4, accepted=(-5.0, 5.0)),),
         tolerance=0.001,
         interval=Interval(level=0.9, half_width=0.5, terms=(network("relu")(random, 4),)),
         terms=(hinge_sum(random, 4),),
