@@ -37,7 +37,7 @@ class _Ramp(NamedTuple):
     end: float = np.inf
 
     def at(self, z: Floats) -> Floats:
-        return np.clip(z @ self.direction, self.start, self.end) - self.start
+        return np.asarray(np.clip(z @ self.direction, self.start, self.end) - self.start)
 
 
 def _both_ways(z: Floats, directions: Floats) -> list[Floats]:
