@@ -149,7 +149,7 @@ def lower_inputs(
         first, last = low.astype(np.int64), high.astype(np.int64)
         shifts = np.array([32 - max(size, 1).bit_length() for size in (last - first).tolist()])
         if only_weighted and not width.dropped:
-            shifts -= max(shifts.min() - width.spare, 0)
+            shifts -= max(int(shifts.min()) - width.spare, 0)
         return IntegerInputs(width, first.astype(float), last.astype(float), shifts, -first << shifts, False)
     # Where the C looks at sign bits at all, −0.0 is one unit below 0.0, and a range from zero must hold it.
     low, high = np.where(low == 0, np.float32(-0.0 if (low < 0).any() else 0.0), low), high + np.float32(0.0)

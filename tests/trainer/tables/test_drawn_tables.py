@@ -85,6 +85,10 @@ def test_a_deviation_of_zero_in_the_moisture_settles_nothing_about_the_water(tmp
     assert outcome(drawn(75578, tmp_path)) in ("right", "asked")
 
 
+def test_one_row_that_closes_by_chance_as_received_is_not_taken_so(tmp_path):
+    assert outcome(drawn(110511, tmp_path)) in ("right", "asked")
+
+
 def test_no_drawn_table_is_silently_wrong(tmp_path):
     counts, wrong = Counter(), []
     for seed in range(DRAWS):

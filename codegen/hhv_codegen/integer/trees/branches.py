@@ -120,8 +120,10 @@ class Branches(Walk):
     def code_bytes(self) -> float:
         wide = np.array([rank.bits > 8 for rank in self.ranks])[self.grid.axis[self.grid.axis != LEAF]]
         ranked = list(self.ranked_axes.values())
-        search = 26 * self.grid.counts[ranked].sum() + 20 * len(ranked) if self.searches_in_code else 250
-        on_inputs = len(wide) - np.isin(self.grid.axis, ranked).sum()
+        search: float = (
+            26 * int(self.grid.counts[ranked].sum()) + 20 * len(ranked) if self.searches_in_code else 250
+        )
+        on_inputs = len(wide) - int(np.isin(self.grid.axis, ranked).sum())
         search += 1.4 * costs.key_branch(self.input_type.key_bytes) * on_inputs
         first_tests = np.column_stack([self.grid.axis, self.grid.index])[self.forest.roots]
         shared = len(first_tests) - len(np.unique(first_tests, axis=0))

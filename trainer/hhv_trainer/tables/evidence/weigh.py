@@ -56,7 +56,7 @@ def weigh(exhibit: Exhibit) -> Verdict:
         fitting = _candidates(exhibit, as_said=False)
         failed = "size" if impossible else None
         for name, test in tests.items():
-            fitting = _not_refuted(fitting, test, name)
+            fitting = _not_refuted(exhibit, fitting, test, name)
             if not failed and all(map(changes, fitting)):
                 failed = name
         fewest = min(len(changes(candidate)) for candidate in fitting)
@@ -97,6 +97,17 @@ def _best(candidates: list[Candidate], test: Test) -> Miss | None:
     )
 
 
+def _is_moist_beside_dry_ash(exhibit: Exhibit, candidate: Candidate) -> bool:
+    ultimate, ash = exhibit.basis_of.get("C"), exhibit.basis_of.get("ash")
+    return bool(ultimate and ash and candidate[ultimate] in MOIST_BASES and candidate[ash] == "dry")
+
+
+def _best_sum(exhibit: Exhibit, candidates: list[Candidate], test: Test) -> Miss | None:
+    """In a row or two, an odd mix of bases may close by chance, and says nothing of the table's precision."""
+    usual = _best([item for item in candidates if not _is_moist_beside_dry_ash(exhibit, item)], test)
+    return usual if usual and usual.rows < 3 and usual.size <= _NOISY else _best(candidates, test)
+
+
 def _heat_margin(best: Miss) -> float:
     """A formula errs by a few per cent for a kind of fuel, and by more for one sample."""
     return best.size + (max(0.06, 0.04 + 0.06 / math.sqrt(best.rows)) if best.is_sharp else 0.06)
@@ -109,12 +120,13 @@ def _sum_margin(best: Miss, name: str) -> float:
     return max(_NOISY, 1 + 2 * best.size)
 
 
-def _not_refuted(candidates: list[Candidate], test: Test, name: str) -> list[Candidate]:
+def _not_refuted(exhibit: Exhibit, candidates: list[Candidate], test: Test, name: str) -> list[Candidate]:
     is_heat = name == "heat"
     fewest = min(len(changes(item)) for item in candidates)
     is_sharp = any(test(item).is_sharp for item in candidates if len(changes(item)) == fewest)
     # A reading does not fit better for being held to a looser test.
-    best = _best([item for item in candidates if test(item).is_sharp or not is_sharp], test)
+    held_alike = [item for item in candidates if test(item).is_sharp or not is_sharp]
+    best = _best_sum(exhibit, held_alike, test) if name == "ultimate" else _best(held_alike, test)
     if best is None or best.size > (_AGREES if is_heat else _NOISY):
         return candidates
     limit = _heat_margin(best) if is_heat else _sum_margin(best, name)
@@ -147,7 +159,7 @@ def _has_moisture(exhibit: Exhibit) -> bool:
 
 
 def _closing(exhibit: Exhibit, candidates: list[Candidate], test: Test) -> list[Candidate]:
-    best = _best(candidates, test)
+    best = _best_sum(exhibit, candidates, test)
     if best is None or best.size > _NOISY:
         return _prefer(candidates, lambda item: test(item).size <= CLOSURE_TOLERANCE)
     # The last term allows for rounding.
@@ -169,9 +181,7 @@ def _likeliest(exhibit: Exhibit, misses: Misses, candidates: list[Candidate]) ->
             candidates = _beside_its_ash(candidates, analysis, ash)
     if ultimate and ash and all(misses.ultimate(item).is_whole for item in candidates):
         # A lab that counts the water in H and O does not report the ash dry.
-        candidates = _prefer(
-            candidates, lambda item: not (item[ultimate] in MOIST_BASES and item[ash] == "dry")
-        )
+        candidates = _prefer(candidates, lambda item: not _is_moist_beside_dry_ash(exhibit, item))
     analyses = [item for item in (ultimate, proximate) if item]
     if not heat or not analyses:
         return candidates

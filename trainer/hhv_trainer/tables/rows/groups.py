@@ -109,7 +109,7 @@ def _names_samples(tie: Ints, is_fuel: bool) -> bool:
 
 def _testable(groups: Ints) -> bool:
     sizes = np.bincount(groups)
-    return len(sizes) >= MIN_GROUPS and len(groups) - sizes.max() >= max(_MIN_REST, len(groups) / 20)
+    return len(sizes) >= MIN_GROUPS and len(groups) - int(sizes.max()) >= max(_MIN_REST, len(groups) / 20)
 
 
 def _choose_source(sources: tuple[Names, ...], by_sample: Ints) -> tuple[Names | None, list[str]]:
