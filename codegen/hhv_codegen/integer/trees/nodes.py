@@ -79,9 +79,9 @@ class Nodes(Packed):
             key_bytes = 0 if pages.index_bits else self.input_type.key_bytes
             largest_tree = leaf_counts(self.forest).max() * (node_bytes + key_bytes + 4 * escapes)
             if left_bits >= escapes and largest_tree <= MAX_TABLE_BYTES:
-                long = len(left) - np.searchsorted(left, (1 << left_bits) - 1)
+                long = len(left) - int(np.searchsorted(left, (1 << left_bits) - 1))
                 extra = (2 * long + len(self.forest.roots)) * self.count_bits // 8 + _ESCAPE_CODE_BYTES
-                size = len(left) * (node_bytes + key_bytes) + escapes * extra
+                size: float = len(left) * (node_bytes + key_bytes) + escapes * extra
                 # Fields that do not end on a byte take a little more code, and more time.
                 size += _KEY_CODE_BYTES if key_bytes else ranking + pages.cost + 24 * (pages.index_bits < 8)
                 choices.append((size, NodeFormat(pages, node_bytes, left_bits, escapes, key_bytes)))
