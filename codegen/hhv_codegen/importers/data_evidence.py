@@ -70,7 +70,8 @@ def _empty_leaves(imported: ImportedTerms, x: Singles) -> int:
 
 def _outside(thresholds: Singles, column: Floats | Singles) -> int:
     """A threshold lies among the values that it was fitted to."""
-    return int((~((np.fmin.reduce(column) <= thresholds) & (thresholds < np.fmax.reduce(column)))).sum())
+    low, high = np.array([np.fmin.reduce(column), np.fmax.reduce(column)], np.float64)
+    return int((~((low <= thresholds) & (thresholds < high))).sum())
 
 
 def _unmatched(thresholds: Singles, column: Floats | Singles) -> int:

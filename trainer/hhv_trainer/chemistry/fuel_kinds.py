@@ -35,7 +35,8 @@ class Ratio:
             return None
         part, whole = columns[self.part], np.sum([columns[name] for name in self.whole], axis=0)
         with np.errstate(all="ignore"):
-            return np.where(part > 0, part / whole, np.nan)
+            ratio: Floats = np.where(part > 0, part / whole, np.nan)
+        return ratio
 
     def excludes(self, values: Floats) -> Bools:
         return (values < self.low) | (values > self.high)

@@ -56,7 +56,7 @@ def _complete_rows(analyses: Analyses, name: str) -> int:
         columns = [analyses.get(item, model.target.basis).value for item in model.input_names]
     except MissingColumnError:
         return 0
-    return int(np.isfinite(columns).all(axis=0).sum())
+    return int(np.isfinite(np.array(columns)).all(axis=0).sum())
 
 
 def _takes(name: str) -> str:

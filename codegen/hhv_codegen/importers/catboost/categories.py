@@ -212,7 +212,8 @@ class Splits:
         part, whole, prior_part, prior_whole, shift, scale = np.array(
             [*share, *map(statistic.get, names)], np.float32
         )
-        return np.float32(((part + prior_part) / (whole + prior_whole) + shift) * scale)
+        value: np.float32 = np.float32(((part + prior_part) / (whole + prior_whole) + shift) * scale)
+        return value
 
 
 def _is_whole(element: dict[str, Any]) -> bool:

@@ -99,7 +99,7 @@ class Exponential:
     @property
     def least_errors(self) -> Floats:
         """What an output may be off by however near its offset it is."""
-        return np.abs(self.offsets) * 1.25 * _FLOAT32_CUT + 2.0 ** (_LOWEST_EXPONENT - 26)
+        return np.asarray(np.abs(self.offsets) * 1.25 * _FLOAT32_CUT + 2.0 ** (_LOWEST_EXPONENT - 26))
 
     @property
     def _own_error(self) -> float:
@@ -220,7 +220,8 @@ class Shares:
             shares = np.hstack([(1 << self.bits) - shares, shares])
         if not self.gains:
             return shares, np.array(self.bits)
-        moved = np.sign(self.gains) * high_product(shares << 31 - self.bits, np.abs(self.gains))
+        gains: Ints = np.array(self.gains, np.int64)
+        moved = np.sign(gains) * high_product(shares << 31 - self.bits, np.abs(gains))
         return moved + self.offsets, np.array(self.output_scales)
 
 
@@ -263,7 +264,7 @@ def _plan_exponential(
     gains: Floats, offsets: Floats, tolerances: Floats, highest_sums: Floats
 ) -> Exponential:
     exponents = np.where(offsets, np.frexp(offsets)[1] - 1, _LOWEST_EXPONENT).clip(_LOWEST_EXPONENT)
-    if not max(highest_sums.max() + 1, exponents.max()) <= _HIGHEST_EXPONENT:
+    if not max(float(highest_sums.max()) + 1, float(exponents.max())) <= _HIGHEST_EXPONENT:
         raise UnsupportedModelError(
             "After its exp link, the model's output can be too large for a float32 within the range that it accepts."
         )

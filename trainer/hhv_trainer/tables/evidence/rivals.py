@@ -99,13 +99,13 @@ def _by_heat(misses: Misses, taken: Candidate, other: Candidate) -> str | None:
         # A formula errs for a kind of fuel, and again for each sample.
         variance = 0.025**2 * (1 + 1 / known.sum())
         offsets = (_middle(outside) ** 2 - _middle(outside_too) ** 2) / (2 * variance)
-        is_likelier = spreads + offsets > _WORTH_ASKING
+        is_likelier = bool(spreads + offsets > _WORTH_ASKING)
     else:
         # Among coals the heat falls with the moisture by nature, which only their carbon accounts for.
         is_wide = _spread(ours.mean(axis=0)) > 0.025 and not misses.is_proximate_of_coal(taken)
         is_scattered = is_wide and spreads > _WORTH_ASKING
         is_outside = np.mean(outside > 0.04) >= 0.2 and spreads > -1
-        is_likelier = (is_scattered or is_outside) and np.mean(outside_too > 0.03) <= 0.1
+        is_likelier = bool((is_scattered or is_outside) and np.mean(outside_too > 0.03) <= 0.1)
     return "The heating values agree much better with the composition" if is_likelier else None
 
 
