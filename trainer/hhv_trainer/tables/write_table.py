@@ -3,6 +3,7 @@
 import csv
 import io
 import tempfile
+import traceback
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -67,6 +68,8 @@ def _write_workbook(file: BinaryIO, columns: Columns) -> None:
         try:
             file.write(_workbook(columns, scratch))
         except FileCreateError as error:
+            # This closes the archive now. Left to the collector, it could outlive its buffer and complain.
+            traceback.clear_frames(error.args[0].__traceback__)
             raise error.args[0] from None
 
 
